@@ -1,0 +1,70 @@
+"""Times `ort-parity check` beside Polygraphy with three ONNX Runtime runners, and beside three bare bindings."""
+
+import argparse
+import json
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+from huggingface_hub import hf_hub_download
+from timing import SCRIPTS, Contender, medians
+
+from ort_parity.models.graph import Graph, node
+from ort_parity.pipeline.bindings import recipe, wanted_packages
+from ort_parity.provision.cache import Cache
+from ort_parity.values.value_types import TensorType
+
+TOKENS = dict.fromkeys(("input_ids", "attention_mask", "token_type_ids"), ("int64", [8, 128]))
+LARGE = {"x": ("float32", [64, 1024, 1024])}
+
+
+def save(nodes, path):
+    type = TensorType("float32", ("a", "b", "c"))
+    path.write_bytes(Graph(nodes, {"x": type}, {"y": type}).files()["model.onnx"])
+    return path
+
+
+def contenders(model, inputs, *flags, status=0, bare=True):
+    shapes = ["--input-shapes", *(f"{name}:{shape}".replace(" ", "") for name, (_, shape) in inputs.items())]
+    polygraphy = [SCRIPTS / "polygraphy", "run", model, *["--onnxrt"] * 3, *shapes, "--val-range", "[0,1]", *flags]
+    found = {
+        "ort-parity": Contender([[SCRIPTS / "ort-parity", "check", model, *shapes, *flags]], status),
+        "Polygraphy": Contender([polygraphy], status),
+    }
+    if bare:
+        script = [sys.executable, Path(__file__).with_name("bare_binding.py").resolve()]
+        launches = [recipe(name).provision(each, Cache()) for name, each in wanted_packages({}, {}).items()]
+        found["bare bindings"] = Contender(
+            [[*script, each.binding, json.dumps(each.settings), model, json.dumps(inputs)] for each in launches]
+        )
+    return found
+
+
+def main():
+    def minilm():
+        return hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx")
+
+    works = {
+        "minilm": lambda: contenders(minilm(), TOKENS),
+        "relu": lambda: contenders(save([node("Relu", "x", "y")], folder / "relu.onnx"), LARGE),
+    }
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("works", nargs="*", default=list(works), help=", ".join(works))
+    parser.add_argument("--repeats", type=int, default=5)
+    arguments = parser.parse_args()
+    os.environ.update(ORT_DISABLE_TELEMETRY="1", DOTNET_SYSTEM_GLOBALIZATION_INVARIANT="1")
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        for work in arguments.works:
+            results = medians(works[work](), folder, arguments.repeats)
+            for name, (seconds, megabytes) in results.items():
+                ratio = seconds / results["ort-parity"].seconds
+                print(
+                    f"{work:12} {name:14} {seconds:6.2f} s {megabytes:6.0f} MB {ratio:6.2f}x ort-parity's time",
+                    flush=True,
+                )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Sources of the bundled op library, built on first use."""

@@ -1,0 +1,1 @@
+"""Checks that ONNX Runtime behaves the same from Python, Java and .NET."""

@@ -1,0 +1,3 @@
+from ort_parity.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,1 @@
+"""The step vocabulary, the bundled checks and their known differences."""

@@ -1,0 +1,42 @@
+"""A check: steps that are the same for every binding, and what should come of them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from msgspec import Struct
+
+from ort_parity.checks.expectations import Failure, Oracle, Tolerances
+from ort_parity.checks.steps import Stage, Step
+from ort_parity.values.arrays import as_data
+from ort_parity.values.data import Data
+
+
+class Terms(Struct, frozen=True, omit_defaults=True):
+    """How a check is run and judged, beside its steps."""
+
+    provider: str = "cpu"
+    # For a route that only these bindings have. The others sit the check out.
+    only: tuple[str, ...] = ()
+    # For checks of lifetime or load order, which an earlier check in the same process could change.
+    fresh_process: bool = False
+    # The user's own tolerances. They hold between bindings too.
+    tolerances: Tolerances = Tolerances()
+    # The inputs were made up, so outputs that are all NaN or empty prove nothing.
+    generated_inputs: bool = False
+
+
+@dataclass(frozen=True)
+class Check:
+    id: str
+    steps: Sequence[Step]
+    expect: Oracle[Data] | None = None
+    terms: Terms = field(default_factory=Terms)
+
+
+def outputs(values: Any, *, exact: bool = True) -> Oracle[Data]:
+    return Oracle({name: as_data(value) for name, value in values.items()}, exact=exact)
+
+
+def failure(stage: Stage, code: str | None, fragment: str = "") -> Oracle[Data]:
+    return Oracle(failure=Failure(stage, code, fragment))

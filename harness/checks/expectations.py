@@ -1,0 +1,36 @@
+"""What an oracle says a check should give, and how near is near enough."""
+
+from collections.abc import Mapping
+from typing import Generic, TypeVar
+
+from msgspec import Struct
+
+from ort_parity.checks.steps import Stage
+
+V = TypeVar("V")
+
+
+class Failure(Struct, frozen=True, omit_defaults=True):
+    """The check ends in an error. `code` is ONNX Runtime's status name, or None where the binding raises its own."""
+
+    stage: Stage
+    code: str | None
+    fragment: str = ""
+
+
+class Tolerances(Struct, frozen=True, omit_defaults=True):
+    """By output name, with "" for all the others. An element passes if it is within either."""
+
+    atol: Mapping[str, float] = {}
+    rtol: Mapping[str, float] = {}
+
+
+class Oracle(Struct, Generic[V], frozen=True, omit_defaults=True):
+    values: Mapping[str, V] = {}
+    failure: Failure | None = None
+    # For answers that involve no rounding: a tolerance would let a flushed subnormal or a lost sign through.
+    exact: bool = True
+    # In place of the tolerance per type, where the oracle comes with its own.
+    tolerances: Tolerances = Tolerances()
+    # The oracle covers only the outputs that it names.
+    partial: bool = False

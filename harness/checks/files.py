@@ -1,0 +1,36 @@
+"""The files that steps refer to."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeAlias
+
+from ort_parity.models.graph import Graph
+
+
+@dataclass(frozen=True)
+class BuiltLibrary:
+    """A target of customop_lib/CMakeLists.txt, under its own file name or another."""
+
+    target: str
+    name: str = ""
+
+
+@dataclass(frozen=True)
+class Content:
+    """A file with these bytes, or with None, a path at which there is no file."""
+
+    name: str
+    data: bytes | None
+
+
+@dataclass(frozen=True)
+class UserFile:
+    """Used where it lies, since a model's external data and a library's dependencies lie beside it."""
+
+    path: Path
+    digest: str
+
+
+File: TypeAlias = Graph | BuiltLibrary | Content | UserFile
+
+BUNDLED = BuiltLibrary("customop")

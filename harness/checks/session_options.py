@@ -1,0 +1,20 @@
+"""The session settings that have a setter of their own. Any other key is a config entry."""
+
+from typing import NamedTuple
+
+
+class Setting(NamedTuple):
+    type: type[int] | type[bool] | type[str]
+    choices: tuple[str, ...] = ()
+
+
+SETTINGS = {
+    "optimization_level": Setting(str, ("disable", "basic", "extended", "all")),
+    "execution_mode": Setting(str, ("sequential", "parallel")),
+    "intra_op_num_threads": Setting(int),
+    "inter_op_num_threads": Setting(int),
+    "enable_mem_pattern": Setting(bool),
+    "enable_cpu_mem_arena": Setting(bool),
+    "use_deterministic_compute": Setting(bool),
+    "log_id": Setting(str),
+}

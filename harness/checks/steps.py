@@ -1,0 +1,137 @@
+"""The step vocabulary: what a check can ask of a binding, with no binding in sight.
+
+`F` and `V` stand for a file and a value. A planned step holds them in memory; a worker gets references into
+the run folder in their place.
+"""
+
+from collections.abc import Mapping
+from typing import ClassVar, Generic, Literal, TypeAlias, TypeVar
+
+from msgspec import Struct
+
+F = TypeVar("F")
+V = TypeVar("V")
+
+Stage: TypeAlias = Literal["register", "open", "describe", "run", "close", "exit"]
+RegisterRoute: TypeAlias = Literal["path", "handle", "function"]
+ModelSource: TypeAlias = Literal["path", "bytes", "buffer"]
+RunRoute: TypeAlias = Literal["usual", "second", "preallocated", "io-binding", "async"]
+Held: TypeAlias = Literal["output-values", "outputs", "inputs", "session", "options"]
+
+
+class Step(Struct, frozen=True, omit_defaults=True, tag_field="step", tag=True):
+    # Errors compare by stage. Bindings validate options at different calls, so all of those count as "open".
+    stage: ClassVar[Stage] = "open"
+
+
+class NewOptions(Step, frozen=True):
+    """Starts another session-options object. Earlier ones stay open until the check ends."""
+
+
+class RegisterLibrary(Step, Generic[F], frozen=True):
+    """`handle` is the route that leaves unloading to the caller; `function` names an already loaded entry point."""
+
+    stage: ClassVar[Stage] = "register"
+    library: F
+    route: RegisterRoute = "path"
+    spelling: Literal["absolute", "relative", "bare"] = "absolute"
+    # Symbols that only a Python process provides. A bridge has them too, but a plain JVM or CLR does not.
+    python_symbols: tuple[str, ...] = ()
+
+
+class SetOption(Step, frozen=True):
+    """One of `session_options.SETTINGS`, or else a config entry."""
+
+    key: str
+    value: str | int | bool
+
+
+class OverrideDimension(Step, frozen=True):
+    name: str
+    size: int
+    by_denotation: bool = False
+
+
+class AddInitializer(Step, Generic[V], frozen=True):
+    name: str
+    value: V
+    external: bool = False
+
+
+class OpenSession(Step, Generic[F], frozen=True):
+    model: F
+    source: ModelSource = "path"
+    name: str = ""
+
+
+class Describe(Step, frozen=True):
+    """Records what the session says of its model."""
+
+    stage: ClassVar[Stage] = "describe"
+    what: Literal["signature", "metadata"]
+
+
+class RunOptions(Struct, frozen=True, omit_defaults=True):
+    terminate: bool = False
+    tag: str = ""
+    config: Mapping[str, str] = {}
+
+
+class Run(Step, Generic[V], frozen=True):
+    """Runs the session and records each output under `label` + its name.
+
+    The `second` route is the other way that users pass values: arrays and getValue() in Java, DenseTensor and
+    NamedOnnxValue in C#, OrtValue in Python.
+    """
+
+    stage: ClassVar[Stage] = "run"
+    inputs: Mapping[str, V]
+    outputs: tuple[str, ...] | None = None
+    label: str = ""
+    session: str = ""
+    route: RunRoute = "usual"
+    options: RunOptions | None = None
+    # The buffers that the caller supplies on the `preallocated` and `async` routes.
+    into: Mapping[str, V] = {}
+    # False leaves the outputs for a later Read.
+    read: bool = True
+
+
+class RunInThreads(Step, Generic[V], frozen=True):
+    """Runs one session from a thread per feed, `repeats` times each, and records as `<thread>.<repeat>:<name>`."""
+
+    stage: ClassVar[Stage] = "run"
+    feeds: tuple[Mapping[str, V], ...]
+    repeats: int
+
+
+class Read(Step, frozen=True):
+    stage: ClassVar[Stage] = "run"
+
+
+class Close(Step, frozen=True):
+    """Closes the newest object of a kind. `keep` holds on to it, so that a later step can misuse it."""
+
+    stage: ClassVar[Stage] = "close"
+    what: Held
+    keep: bool = False
+
+
+class Abandon(Step, frozen=True):
+    """Drops every reference to the newest object of a kind without closing it, and forces a collection."""
+
+    stage: ClassVar[Stage] = "close"
+    what: Held
+
+
+class Exit(Step, frozen=True):
+    """Ends the process the way that its runtime does, with nothing closed."""
+
+    stage: ClassVar[Stage] = "exit"
+
+
+class Attempt(Step, Generic[F, V], frozen=True):
+    """Records how a step ended, as `ok` or its status code, and carries on."""
+
+    name: str
+    action: "Run[V] | RegisterLibrary[F]"

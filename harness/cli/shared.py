@@ -1,0 +1,108 @@
+"""The flags and the flow that the commands which start bindings have in common."""
+
+import argparse
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ort_parity.cli.flags import add_known_argument, add_pattern_argument, comma_list, seconds
+from ort_parity.errors import InputError
+from ort_parity.pipeline.bindings import BINDINGS, DEFAULT_VERSION, known_bindings, wanted_packages
+from ort_parity.pipeline.crew import Crew
+from ort_parity.pipeline.progress import ConsoleProgress
+from ort_parity.pipeline.settings import DEFAULT_TIMEOUT, Settings
+from ort_parity.provision.packages import Wanted
+
+if TYPE_CHECKING:
+    from ort_parity.checks.check import Check
+    from ort_parity.report.model import Report
+
+DEFAULT_OUT = Path("parity-run")
+# Left out of the command that a report gives for running one check again.
+_SELECTING_FLAGS = ("-k", "--out", "--gather", "--shard")
+
+
+def add_binding_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("bindings").add_argument
+    add("-b", "--bindings", type=comma_list, action="extend", metavar=",".join(BINDINGS), help="default: all three")
+    add(
+        "--ort-version",
+        action="append",
+        default=[],
+        metavar="[BINDING=]VERSION",
+        help=f"the ONNX Runtime release, for all bindings or for one; repeatable (default: {DEFAULT_VERSION})",
+    )
+    add(
+        "--package",
+        action="append",
+        default=[],
+        metavar="BINDING=FILE",
+        help="a wheel, jar or nupkg that you built; repeatable (.NET needs its native and Managed packages)",
+    )
+
+
+def add_run_arguments(parser: argparse.ArgumentParser) -> None:
+    add_binding_arguments(parser)
+    add = parser.add_argument_group("the run").add_argument
+    add_pattern_argument(add)
+    add_known_argument(add)
+    add("--timeout", type=seconds, default=DEFAULT_TIMEOUT, metavar="SECONDS", help="per check (default: %(default)g)")
+    add(
+        "--out",
+        type=Path,
+        metavar="DIR",
+        help=f"the run folder; replaces an earlier run there (default: {DEFAULT_OUT})",
+    )
+
+
+def chosen_bindings(arguments: argparse.Namespace) -> tuple[str, ...]:
+    return known_bindings(arguments.bindings or BINDINGS)
+
+
+def chosen_packages(arguments: argparse.Namespace) -> dict[str, Wanted]:
+    versions = {binding: version for binding, _, version in (text.rpartition("=") for text in arguments.ort_version)}
+    files: dict[str, list[Path]] = {}
+    for text in arguments.package:
+        binding, equals, file = text.partition("=")
+        if not equals:
+            raise InputError(f"--package {text} names no binding", f"Write it as --package java={text}, for example.")
+        files.setdefault(binding, []).append(Path(file).expanduser())
+    return wanted_packages(versions, files)
+
+
+def settings_from(arguments: argparse.Namespace) -> Settings:
+    return Settings(
+        out=arguments.out or DEFAULT_OUT,
+        bindings=chosen_bindings(arguments),
+        packages=chosen_packages(arguments),
+        known_files=arguments.known,
+        patterns=arguments.patterns,
+        timeout=arguments.timeout,
+        command=["ort-parity", *_without_selection(arguments.argv)],
+    )
+
+
+def run_plan(settings: Settings, plan: "Callable[[], Sequence[Check]]") -> "Report":
+    """Starts the workers first, so that they come up while the checks are being planned."""
+    with ConsoleProgress() as progress, Crew(progress.note) as crew:
+        crew.warm_up(settings)
+        from ort_parity.pipeline.running import run_checks
+
+        return run_checks(plan(), settings, crew, progress)
+
+
+def show(report: "Report", folder: Path) -> int:
+    from ort_parity.report.terminal import print_report
+
+    print_report(report, folder)
+    return report.exit_status
+
+
+def _without_selection(argv: Sequence[str]) -> list[str]:
+    kept, words = [], iter(argv)
+    for word in words:
+        if word in _SELECTING_FLAGS:
+            next(words, None)
+        elif word.partition("=")[0] not in _SELECTING_FLAGS and not word.startswith("-k"):
+            kept.append(word)
+    return kept

@@ -1,0 +1,63 @@
+using System;
+using System.Collections.Generic;
+using System.IO;
+using System.Linq;
+using System.Runtime.InteropServices;
+using System.Text;
+using Microsoft.ML.OnnxRuntime;
+using Microsoft.ML.OnnxRuntime.Tensors;
+
+namespace OrtParity;
+
+/// <summary>The calls that pythonnet cannot make, because they take or return spans.</summary>
+public static unsafe class Bridge
+{
+    public static long Address(OrtValue tensor)
+    {
+        fixed (byte* data = tensor.GetTensorMutableRawData()) return (long)data;
+    }
+
+    /// <summary>Reads each string's length as a long, then all their UTF-8 bytes.</summary>
+    public static string[] Strings(long address, int count)
+    {
+        var strings = new string[count];
+        var text = (byte*)address + 8L * count;
+        for (var i = 0; i < count; i++)
+        {
+            var length = (int)((long*)address)[i];
+            strings[i] = Encoding.UTF8.GetString(text, length);
+            text += length;
+        }
+        return strings;
+    }
+
+    public static OrtValue StringTensor(string[] strings, long[] shape)
+    {
+        var tensor = OrtValue.CreateTensorWithEmptyStrings(OrtAllocator.DefaultInstance, shape);
+        for (var i = 0; i < strings.Length; i++) tensor.StringTensorSetElementAt(strings[i].AsSpan(), i);
+        return tensor;
+    }
+
+    public static OrtValue Map(OrtValue keys, OrtValue values) => OrtValue.CreateMap(ref keys, ref values);
+
+    public static T[] Numbers<T>(long address, int count) where T : unmanaged =>
+        new ReadOnlySpan<T>((void*)address, count).ToArray();
+
+    public static NamedOnnxValue Dense<T>(string name, T[] elements, int[] shape) =>
+        NamedOnnxValue.CreateFromTensor(name, new DenseTensor<T>(elements, shape));
+
+    public static int[] Shape<T>(Tensor<T> tensor) => tensor.Dimensions.ToArray();
+
+    /// <summary>Lays elements out as the harness stores a tensor.</summary>
+    public static byte[] Pack<T>(IEnumerable<T> elements) where T : unmanaged =>
+        MemoryMarshal.AsBytes(elements.ToArray().AsSpan()).ToArray();
+
+    public static byte[] PackStrings(IEnumerable<string> strings)
+    {
+        var encoded = strings.Select(Encoding.UTF8.GetBytes).ToArray();
+        var packed = new MemoryStream();
+        foreach (var utf8 in encoded) packed.Write(BitConverter.GetBytes((long)utf8.Length));
+        foreach (var utf8 in encoded) packed.Write(utf8);
+        return packed.ToArray();
+    }
+}

@@ -1,0 +1,1 @@
+"""ONNX Runtime's .NET binding, hosted by pythonnet."""

@@ -1,0 +1,219 @@
+"""Drives Microsoft.ML.OnnxRuntime in a CLR started by pythonnet."""
+
+import importlib
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NoReturn
+
+import clr_loader
+import pythonnet
+
+from ort_parity.checks.steps import ModelSource, RegisterRoute, RunRoute
+from ort_parity.dotnet.values import Namespaces, Values, describe
+from ort_parity.execute.binding import (
+    Binding,
+    Call,
+    Handle,
+    Metadata,
+    Refusal,
+    UnsupportedError,
+    Versions,
+    status_named,
+)
+from ort_parity.values.data import Data
+
+_OPTIMIZATION_LEVELS = {
+    "disable": "ORT_DISABLE_ALL",
+    "basic": "ORT_ENABLE_BASIC",
+    "extended": "ORT_ENABLE_EXTENDED",
+    "all": "ORT_ENABLE_ALL",
+}
+_PROPERTIES = {
+    "intra_op_num_threads": "IntraOpNumThreads",
+    "inter_op_num_threads": "InterOpNumThreads",
+    "enable_mem_pattern": "EnableMemoryPattern",
+    "enable_cpu_mem_arena": "EnableCpuMemArena",
+    "log_id": "LogId",
+}
+
+
+def start(settings: Mapping[str, str]) -> Binding:
+    package = Path(settings["package"])
+    config = package / "Bridge.runtimeconfig.json"
+    pythonnet.load(clr_loader.get_coreclr(runtime_config=str(config), dotnet_root=settings["root"]))
+    bridge_version = importlib.import_module("clr").__version__
+    load = importlib.import_module("System.Reflection").Assembly.LoadFrom
+    for assembly in ("Microsoft.ML.OnnxRuntime.dll", "Bridge.dll"):
+        load(str(package / assembly))
+    names = ("System", "System.Collections.Generic", "Microsoft.ML.OnnxRuntime", "Microsoft.ML.OnnxRuntime.Tensors")
+    namespaces = Namespaces._make([*map(importlib.import_module, names), importlib.import_module("OrtParity").Bridge])
+    return DotnetBinding(namespaces, bridge_version)
+
+
+@dataclass
+class _Result:
+    names: list[str]
+    values: Any
+    # False where the values are the caller's own, and are disposed with the inputs.
+    owned: bool = True
+
+    def Dispose(self) -> None:
+        if self.owned:
+            self.values.Dispose()
+
+
+@dataclass
+class _LibraryHandle:
+    pointer: Any
+
+    def Dispose(self) -> None:
+        importlib.import_module("System.Runtime.InteropServices").NativeLibrary.Free(self.pointer)
+
+
+class DotnetBinding:
+    hosted = True
+    native_library = "libonnxruntime.so"
+
+    def __init__(self, namespaces: Namespaces, bridge_version: str) -> None:
+        self._system, self._collections, self._ort = namespaces.system, namespaces.collections, namespaces.ort
+        self._bridge_version = bridge_version
+        try:
+            self._env = self._ort.OrtEnv.Instance()
+        except self._system.TypeInitializationException as error:
+            raise ImportError(self.explain(error).message) from None
+        self._values = Values(namespaces)
+
+    def versions(self) -> Versions:
+        runtime = f".NET {self._system.Environment.Version}"
+        return Versions(self._env.GetVersionString(), runtime, f"pythonnet {self._bridge_version}")
+
+    def explain(self, error: Exception) -> Refusal:
+        thrown: Any = error
+        if not isinstance(error, self._system.Exception):
+            return Refusal(None, repr(error))
+        thrown = thrown.GetBaseException()
+        if tag := re.match(r"\[ErrorCode:(\w+)\]", thrown.Message):
+            return Refusal(status_named(tag[1]), thrown.Message)
+        return Refusal(None, f"{thrown.GetType().Name}: {thrown.Message}")
+
+    def new_options(self) -> Handle:
+        return self._ort.SessionOptions()
+
+    def register_library(self, options: Handle, path: str, route: RegisterRoute) -> Handle | None:
+        if route == "function":
+            raise UnsupportedError(".NET cannot register ops by a function's name")
+        if route == "handle":
+            return _LibraryHandle(options.RegisterCustomOpLibraryV2(path))
+        options.RegisterCustomOpLibrary(path)
+        return None
+
+    def set_option(self, options: Handle, key: str, value: Any) -> None:
+        if key == "optimization_level":
+            options.GraphOptimizationLevel = getattr(self._ort.GraphOptimizationLevel, _OPTIMIZATION_LEVELS[value])
+        elif key == "execution_mode":
+            options.ExecutionMode = getattr(self._ort.ExecutionMode, f"ORT_{value.upper()}")
+        elif key in _PROPERTIES:
+            setattr(options, _PROPERTIES[key], value)
+        else:
+            raise UnsupportedError(f".NET has no setting for {key}")
+
+    def add_config_entry(self, options: Handle, key: str, value: str) -> None:
+        options.AddSessionConfigEntry(key, value)
+
+    def override_dimension(self, options: Handle, name: str, size: int, by_denotation: bool) -> None:
+        (options.AddFreeDimensionOverride if by_denotation else options.AddFreeDimensionOverrideByName)(name, size)
+
+    def add_initializer(self, options: Handle, name: str, value: Handle, external: bool) -> None:
+        if external:
+            raise UnsupportedError(".NET cannot supply external initializers")
+        options.AddInitializer(name, value)
+
+    def open_session(self, options: Handle, path: str, source: ModelSource) -> Handle:
+        if source == "buffer":
+            raise UnsupportedError(".NET cannot open a model from a buffer")
+        model = path if source == "path" else importlib.import_module("System.IO").File.ReadAllBytes(path)
+        return self._ort.InferenceSession(model, options)
+
+    def signature(self, session: Handle) -> tuple[list[str], list[str]]:
+        return (
+            [describe(name, session.InputMetadata[name]) for name in session.InputNames],
+            [describe(name, session.OutputMetadata[name]) for name in session.OutputNames],
+        )
+
+    def metadata(self, session: Handle) -> Metadata:
+        meta = session.ModelMetadata
+        texts = (meta.ProducerName, meta.GraphName, meta.Domain, meta.Description, meta.GraphDescription)
+        return Metadata(*texts, meta.Version, {entry.Key: entry.Value for entry in meta.CustomMetadataMap})
+
+    def new_value(self, name: str, data: Data, route: RunRoute) -> Handle | None:
+        return self._values.new_named(name, data) if route == "second" else self._values.new(data)
+
+    def run(self, session: Handle, call: Call) -> Handle:
+        names = list(session.OutputNames if call.outputs is None else call.outputs)
+        options = self._run_options(call)
+        try:
+            return self._run(session, call, names, options)
+        finally:
+            options.Dispose()
+
+    def read(self, result: _Result) -> Iterator[tuple[str, Data]]:
+        for name, value in zip(result.names, result.values, strict=False):
+            if isinstance(value, self._ort.OrtValue):
+                yield name, self._values.read(value)
+            else:
+                yield value.Name, self._values.read_named(value)
+
+    def output_values(self, result: _Result) -> list[Handle]:
+        return list(result.values)
+
+    def close(self, handle: Handle) -> None:
+        # A NamedOnnxValue input holds only managed memory, and has nothing to dispose.
+        if hasattr(handle, "Dispose"):
+            handle.Dispose()
+
+    def collect(self) -> None:
+        self._system.GC.Collect()
+        self._system.GC.WaitForPendingFinalizers()
+
+    def exit(self) -> NoReturn:
+        self._system.Environment.Exit(0)
+        raise AssertionError
+
+    def _run(self, session: Handle, call: Call, names: list[str], options: Handle) -> _Result:
+        if call.route == "io-binding":
+            return self._run_bound(session, call, names, options)
+        array = self._system.Array
+        output_names = array[str](names)
+        if call.route == "second":
+            named = array[self._ort.NamedOnnxValue](list(call.inputs.values()))
+            return _Result(names, session.Run(named, output_names, options))
+        feed = (array[str](list(call.inputs)), array[self._ort.OrtValue](list(call.inputs.values())))
+        if call.route == "usual":
+            return _Result(names, session.Run(options, *feed, output_names))
+        buffers = array[self._ort.OrtValue]([call.into[name] for name in names])
+        if call.route == "async":
+            session.RunAsync(options, *feed, output_names, buffers).Wait()
+        else:
+            session.Run(options, *feed, output_names, buffers)
+        return _Result(names, buffers, owned=False)
+
+    def _run_bound(self, session: Handle, call: Call, names: list[str], options: Handle) -> _Result:
+        binding = session.CreateIoBinding()
+        try:
+            for name, value in call.inputs.items():
+                binding.BindInput(name, value)
+            for name in names:
+                binding.BindOutputToDevice(name, self._ort.OrtMemoryInfo.DefaultInstance)
+            return _Result(names, session.RunWithBoundResults(options, binding))
+        finally:
+            binding.Dispose()
+
+    def _run_options(self, call: Call) -> Handle:
+        options = self._ort.RunOptions()
+        if call.options:
+            options.Terminate, options.LogId = call.options.terminate, call.options.tag
+            for key, value in call.options.config.items():
+                options.AddRunConfigEntry(key, value)
+        return options

@@ -1,0 +1,1 @@
+"""Runs checks in one worker process per binding."""

@@ -1,0 +1,211 @@
+"""Walks one check's steps through a binding."""
+
+import gc
+import os
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import chdir
+from pathlib import Path
+
+from ort_parity.checks import steps
+from ort_parity.checks.session_options import SETTINGS
+from ort_parity.errors import ParityError
+from ort_parity.execute.binding import Binding, Call, Handle, Refusal, UnsupportedError
+from ort_parity.execute.observation import Observation
+from ort_parity.execute.protocol import Request, StagedStep
+from ort_parity.values.data import Data, Fact
+from ort_parity.values.tensor_store import TensorStore, Value
+
+# The order in which the bindings' documentation says to close things.
+_CLOSING_ORDER = ("outputs", "inputs", "session", "options", "kept")
+_MESSAGE_LIMIT = 4000
+
+
+class _NeedsPythonError(Exception):
+    """The library loaded here only because a bridge keeps Python in the process."""
+
+
+class Interpreter:
+    def __init__(
+        self, binding: Binding, request: Request[Sequence[StagedStep]], enter: Callable[[steps.Stage], None]
+    ) -> None:
+        self._binding = binding
+        self._request = request
+        self._enter = enter
+        self._stage: steps.Stage = "open"
+        self._store = TensorStore(Path(request.folder))
+        self._values: dict[str, Value] = {}
+        # By kind, oldest first. A run's inputs are one dict.
+        self._held: dict[str, list[Handle]] = {kind: [] for kind in _CLOSING_ORDER}
+        self._session_index: dict[str, int] = {}
+        # Bindings borrow these bytes and do not copy them.
+        self._input_memory: list[Data] = []
+        self._initializer_memory: list[Data] = []
+        self.exiting = False
+
+    def observe(self) -> Observation:
+        failed = self._guarded(self._walk)
+        if not self.exiting:
+            failed_closing = self._guarded(self._close_all)
+            failed = failed or failed_closing
+        return failed or Observation("ok", self._values)
+
+    def _guarded(self, action: Callable[[], None]) -> Observation | None:
+        try:
+            action()
+        except ParityError:
+            raise
+        except UnsupportedError as error:
+            return Observation("unsupported", self._values, self._stage, message=_storable(str(error)))
+        except Exception as error:
+            code, message = self._explain(error)
+            return Observation("error", self._values, self._stage, code, _storable(message))
+        return None
+
+    def _explain(self, error: Exception) -> Refusal:
+        return Refusal("FAIL", str(error)) if isinstance(error, _NeedsPythonError) else self._binding.explain(error)
+
+    def _begin(self, stage: steps.Stage) -> None:
+        self._stage = stage
+        self._enter(stage)
+
+    def _walk(self) -> None:
+        for step in self._request.steps:
+            self._perform(step)
+
+    def _perform(self, step: StagedStep) -> None:
+        self._begin(step.stage)
+        binding = self._binding
+        match step:
+            case steps.NewOptions():
+                self._held["options"].append(binding.new_options())
+            case steps.RegisterLibrary():
+                self._register(step)
+            case steps.SetOption(key, value) if key in SETTINGS:
+                binding.set_option(self._options(), key, value)
+            case steps.SetOption(key, value):
+                binding.add_config_entry(self._options(), key, str(value))
+            case steps.OverrideDimension(name, size, by_denotation):
+                binding.override_dimension(self._options(), name, size, by_denotation)
+            case steps.AddInitializer(name, value, external):
+                self._initializer_memory.append(self._store.get(value))
+                self._held["kept"].append(binding.new_value(name, self._initializer_memory[-1], "usual"))
+                binding.add_initializer(self._options(), name, self._held["kept"][-1], external)
+            case steps.OpenSession(model, source, name):
+                self._session_index[name] = len(self._held["session"])
+                self._held["session"].append(binding.open_session(self._options(), self._path(model), source))
+            case steps.Describe("signature"):
+                inputs, outputs = binding.signature(self._held["session"][-1])
+                self._values |= {"inputs": Fact(inputs), "outputs": Fact(outputs)}
+            case steps.Describe():
+                metadata = binding.metadata(self._held["session"][-1])
+                self._values |= {field: Fact(value) for field, value in metadata._asdict().items()}
+            case steps.Run():
+                self._run(step)
+            case steps.RunInThreads():
+                self._run_in_threads(step)
+            case steps.Read():
+                self._values |= self._read(self._held["outputs"][-1], "")
+            case steps.Close("output-values"):
+                for value in binding.output_values(self._held["outputs"][-1]):
+                    binding.close(value)
+            case steps.Close(what, keep):
+                self._close(self._held[what][-1] if keep else self._held[what].pop())
+            case steps.Abandon(what):
+                del self._held[what][-1]
+                gc.collect()
+                binding.collect()
+            case steps.Exit():
+                self.exiting = True
+            case steps.Attempt():
+                self._attempt(step)
+
+    def _options(self) -> Handle:
+        if not self._held["options"]:
+            self._held["options"].append(self._binding.new_options())
+        return self._held["options"][-1]
+
+    def _path(self, file: str) -> str:
+        return os.path.join(self._request.folder, self._request.files[file])  # noqa: PTH118
+
+    def _register(self, step: steps.RegisterLibrary[str]) -> None:
+        if step.python_symbols and self._binding.hosted:
+            raise _NeedsPythonError(
+                f"undefined symbol: {step.python_symbols[0]}. The library needs symbols that only Python provides, "
+                "so it does not load in a plain JVM or CLR"
+            )
+        path = self._path(step.library)
+        if step.spelling == "absolute":
+            handle = self._binding.register_library(self._options(), path, step.route)
+        else:
+            with chdir(Path(path).parent):
+                spelt = ("./" if step.spelling == "relative" else "") + Path(path).name
+                handle = self._binding.register_library(self._options(), spelt, step.route)
+        if handle is not None:
+            self._held["kept"].append(handle)
+
+    def _attempt(self, step: steps.Attempt[str, Value]) -> None:
+        try:
+            self._perform(step.action)
+        except (ParityError, UnsupportedError):
+            raise
+        except Exception as error:
+            self._values[step.name] = Fact(self._explain(error).code or "error")
+        else:
+            self._values[step.name] = Fact("ok")
+
+    def _feed(self, values: Mapping[str, Value], route: steps.RunRoute) -> dict[str, Handle]:
+        handles: dict[str, Handle] = {}
+        self._held["inputs"].append(handles)
+        for name, value in values.items():
+            self._input_memory.append(self._store.get(value))
+            if (handle := self._binding.new_value(name, self._input_memory[-1], route)) is not None:
+                handles[name] = handle
+        return handles
+
+    def _run(self, step: steps.Run[Value]) -> None:
+        # Many iterations should need no more memory than one.
+        self._release("outputs", "inputs")
+        self._input_memory.clear()
+        into = self._feed(step.into, step.route) if step.into else {}
+        call = Call(self._feed(step.inputs, step.route), step.outputs, step.route, step.options, into)
+        self._held["outputs"].append(self._binding.run(self._session(step.session), call))
+        if step.read:
+            self._values |= self._read(self._held["outputs"][-1], step.label)
+
+    def _run_in_threads(self, step: steps.RunInThreads[Value]) -> None:
+        from concurrent.futures import ThreadPoolExecutor
+
+        calls = [Call(self._feed(feed, "usual")) for feed in step.feeds]
+
+        def repeat(call: Call) -> list[Handle]:
+            return [self._binding.run(self._session(""), call) for _ in range(step.repeats)]
+
+        with ThreadPoolExecutor(len(calls)) as pool:
+            results = list(pool.map(repeat, calls))
+        for thread, runs in enumerate(results):
+            self._held["outputs"] += runs
+            for index, result in enumerate(runs):
+                self._values |= self._read(result, f"{thread}.{index}:")
+
+    def _session(self, name: str) -> Handle:
+        return self._held["session"][self._session_index[name]]
+
+    def _read(self, result: Handle, label: str) -> dict[str, Value]:
+        return {_storable(label + name, None): self._store.put(data) for name, data in self._binding.read(result)}
+
+    def _close(self, held: Handle) -> None:
+        for handle in held.values() if isinstance(held, dict) else [held]:
+            self._binding.close(handle)
+
+    def _release(self, *kinds: str) -> None:
+        for kind in kinds:
+            while self._held[kind]:
+                self._close(self._held[kind].pop())
+
+    def _close_all(self) -> None:
+        self._begin("close")
+        self._release(*_CLOSING_ORDER)
+
+
+def _storable(text: str, limit: int | None = _MESSAGE_LIMIT) -> str:
+    return text[:limit].encode(errors="backslashreplace").decode()

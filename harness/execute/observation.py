@@ -1,0 +1,29 @@
+"""What a binding is, and what it did with a check. Run folders store both, so fields can be added but not changed."""
+
+from typing import Literal, TypeAlias
+
+from msgspec import Struct
+
+from ort_parity.checks.steps import Stage
+from ort_parity.values.tensor_store import Value
+
+Outcome: TypeAlias = Literal["ok", "error", "unsupported", "crash", "timeout", "not-run"]
+
+
+class Identity(Struct, frozen=True):
+    ort_version: str
+    runtime: str
+    bridge: str
+    # The ONNX Runtime binary that the process really mapped.
+    native_path: str
+    native_digest: str
+
+
+class Observation(Struct, frozen=True, omit_defaults=True):
+    outcome: Outcome
+    # Everything recorded before the check ended, however it ended.
+    values: dict[str, Value] = {}
+    stage: Stage | None = None
+    # ONNX Runtime's status name, or None where the binding gave none.
+    code: str | None = None
+    message: str = ""

@@ -1,0 +1,202 @@
+"""Drives ai.onnxruntime in a JVM started by JPype."""
+
+import ctypes
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, NoReturn
+
+import jpype
+
+from ort_parity.checks.steps import ModelSource, RegisterRoute, RunRoute
+from ort_parity.execute.binding import (
+    Binding,
+    Call,
+    Handle,
+    Metadata,
+    Refusal,
+    UnsupportedError,
+    Versions,
+    status_named,
+)
+from ort_parity.java.values import Values, describe, direct_buffer, java
+from ort_parity.values.data import Data
+
+_JVM_FLAGS = (
+    "-XX:+IgnoreUnrecognizedVMOptions",
+    # Keep the JVM off Python's signals, and leave no files behind.
+    "-Xrs",
+    "-XX:-UsePerfData",
+    "-XX:+ErrorFileToStdout",
+    # Start quickly: the work is all in native code.
+    "-XX:TieredStopAtLevel=1",
+    "-XX:+UseSerialGC",
+    # The public API copies each output to the heap.
+    "-XX:MaxRAMPercentage=60",
+    "-XX:+UseTransparentHugePages",
+)
+_OPTIMIZATION_LEVELS = {"disable": "NO_OPT", "basic": "BASIC_OPT", "extended": "EXTENDED_OPT", "all": "ALL_OPT"}
+_SETTERS = {
+    "intra_op_num_threads": "setIntraOpNumThreads",
+    "inter_op_num_threads": "setInterOpNumThreads",
+    "enable_mem_pattern": "setMemoryPatternOptimization",
+    "enable_cpu_mem_arena": "setCPUArenaAllocator",
+    "use_deterministic_compute": "setDeterministicCompute",
+    "log_id": "setLoggerId",
+}
+
+
+def start(settings: Mapping[str, str]) -> Binding:
+    package = Path(settings["package"])
+    jpype.startJVM(
+        *_JVM_FLAGS,
+        f"-Donnxruntime.native.path={settings['native']}",
+        jvmpath=settings["jvm"],
+        classpath=[package / "classes.jar", package / "bridge"],
+        convertStrings=False,
+    )
+    return JavaBinding()
+
+
+class _Result:
+    def __init__(self, result: Any, route: RunRoute) -> None:
+        self.result = result
+        self.route = route
+
+    def close(self) -> None:
+        self.result.close()
+
+
+class JavaBinding:
+    hosted = True
+    native_library = "libonnxruntime.so"
+
+    def __init__(self) -> None:
+        self._env = java("ai.onnxruntime.OrtEnvironment").getEnvironment()
+        self._values = Values(self._env)
+
+    def versions(self) -> Versions:
+        runtime = java("java.lang.System").getProperty("java.version")
+        return Versions(str(self._env.getVersion()), f"Java {runtime}", f"JPype {jpype.__version__}")
+
+    def explain(self, error: Exception) -> Refusal:
+        thrown: Any = error
+        if not isinstance(error, java("ai.onnxruntime.OrtException")):
+            return Refusal(None, str(error) if isinstance(error, jpype.JException) else repr(error))
+        name = str(thrown.getCode().name()).removeprefix("ORT_")
+        return Refusal(None if name == "JAVA_UNKNOWN" else status_named(name), str(thrown.getMessage()))
+
+    def new_options(self) -> Handle:
+        return java("ai.onnxruntime.OrtSession$SessionOptions")()
+
+    def register_library(self, options: Handle, path: str, route: RegisterRoute) -> None:
+        if route == "handle":
+            raise UnsupportedError("Java does not hand out a library's handle")
+        if route == "function":
+            ctypes.CDLL(path, os.RTLD_GLOBAL)
+            options.registerCustomOpsUsingFunction("RegisterCustomOps")
+        else:
+            options.registerCustomOpLibrary(path)
+
+    def set_option(self, options: Handle, key: str, value: Any) -> None:
+        nested = "ai.onnxruntime.OrtSession$SessionOptions$"
+        if key == "optimization_level":
+            options.setOptimizationLevel(java(f"{nested}OptLevel").valueOf(_OPTIMIZATION_LEVELS[value]))
+        elif key == "execution_mode":
+            options.setExecutionMode(java(f"{nested}ExecutionMode").valueOf(value.upper()))
+        else:
+            getattr(options, _SETTERS[key])(value)
+
+    def add_config_entry(self, options: Handle, key: str, value: str) -> None:
+        options.addConfigEntry(key, value)
+
+    def override_dimension(self, options: Handle, name: str, size: int, by_denotation: bool) -> None:
+        if by_denotation:
+            raise UnsupportedError("Java cannot override a dimension by denotation")
+        options.setSymbolicDimensionValue(name, size)
+
+    def add_initializer(self, options: Handle, name: str, value: Handle, external: bool) -> None:
+        if external:
+            options.addExternalInitializers(_linked_map({name: value}))
+        else:
+            options.addInitializer(name, value)
+
+    def open_session(self, options: Handle, path: str, source: ModelSource) -> Handle:
+        if source == "path":
+            return self._env.createSession(path, options)
+        content = bytearray(Path(path).read_bytes())
+        model = jpype.JArray(jpype.JByte)(content) if source == "bytes" else direct_buffer(memoryview(content))
+        return self._env.createSession(model, options)
+
+    def signature(self, session: Handle) -> tuple[list[str], list[str]]:
+        inputs, outputs = session.getInputInfo().values(), session.getOutputInfo().values()
+        return list(map(describe, inputs)), list(map(describe, outputs))
+
+    def metadata(self, session: Handle) -> Metadata:
+        meta = session.getMetadata()
+        return Metadata(
+            str(meta.getProducerName()),
+            str(meta.getGraphName()),
+            str(meta.getDomain()),
+            str(meta.getDescription()),
+            str(meta.getGraphDescription()),
+            int(meta.getVersion()),
+            {str(key): str(value) for key, value in meta.getCustomMetadata().items()},
+        )
+
+    def new_value(self, name: str, data: Data, route: RunRoute) -> Handle | None:
+        return self._values.new(data, as_arrays=route == "second")
+
+    def run(self, session: Handle, call: Call) -> Handle:
+        if call.route in ("io-binding", "async"):
+            raise UnsupportedError(f"Java has no {call.route} route")
+        outputs = session.getOutputNames()
+        if call.outputs is not None or call.into:
+            asked = outputs if call.outputs is None else call.outputs
+            outputs = java("java.util.LinkedHashSet")()
+            for name in asked:
+                if str(name) not in call.into:
+                    outputs.add(name)
+        options = self._run_options(call)
+        try:
+            return _Result(session.run(_linked_map(call.inputs), outputs, _linked_map(call.into), options), call.route)
+        finally:
+            if options is not None:
+                options.close()
+
+    def read(self, result: _Result) -> Iterator[tuple[str, Data]]:
+        entries = result.result.iterator()
+        while entries.hasNext():
+            entry = entries.next()
+            yield str(entry.getKey()), self._values.read(entry.getValue(), as_arrays=result.route == "second")
+
+    def output_values(self, result: _Result) -> list[Handle]:
+        return [entry.getValue() for entry in result.result]
+
+    def close(self, handle: Handle) -> None:
+        handle.close()
+
+    def collect(self) -> None:
+        java("java.lang.System").gc()
+        java("java.lang.System").runFinalization()
+
+    def exit(self) -> NoReturn:
+        java("java.lang.System").exit(0)
+        raise AssertionError
+
+    def _run_options(self, call: Call) -> Handle | None:
+        if not call.options:
+            return None
+        options = java("ai.onnxruntime.OrtSession$RunOptions")()
+        options.setTerminate(call.options.terminate)
+        options.setRunTag(call.options.tag)
+        for key, value in call.options.config.items():
+            options.addRunConfigEntry(key, value)
+        return options
+
+
+def _linked_map(items: Mapping[str, Handle]) -> Handle:
+    linked = java("java.util.LinkedHashMap")()
+    for name, value in items.items():
+        linked.put(name, value)
+    return linked

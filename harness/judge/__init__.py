@@ -1,0 +1,1 @@
+"""Turns stored observations into verdicts. Starts no binding."""

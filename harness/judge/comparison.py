@@ -1,0 +1,81 @@
+"""Compares what two parties recorded."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+from ort_parity.judge.elements import ElementErrors, compare_elements
+from ort_parity.judge.tolerance import Limit, Strictness
+from ort_parity.values.tensor_store import Compound, Tensor, TensorStore, Value
+
+
+@dataclass(frozen=True)
+class Party:
+    """A binding, or the oracle, and its values."""
+
+    name: str
+    values: Mapping[str, Value]
+    store: TensorStore
+
+    def at(self, path: tuple[str, ...]) -> Value | None:
+        value = self.values.get(path[0])
+        for part in path[1:]:
+            value = value.parts.get(part) if isinstance(value, Compound) else None
+        return value
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    # The value's name, then the parts that lead into it.
+    path: tuple[str, ...]
+    # None where the two differ in presence, kind, type or shape.
+    errors: ElementErrors | None = None
+
+
+@dataclass
+class Comparison:
+    mismatches: list[Mismatch] = field(default_factory=list)
+    bits_equal: bool = True
+
+
+class Comparator:
+    """Remembers its work by digest, so that bindings with equal outputs cost one comparison."""
+
+    def __init__(self) -> None:
+        self._done: dict[tuple[Tensor, Tensor, Limit | None], ElementErrors] = {}
+
+    def compare(self, reference: Party, other: Party, strictness: Strictness) -> Comparison:
+        comparison = Comparison()
+        for path, left, right in _unequal_leaves((), reference.values, other.values):
+            if (
+                isinstance(left, Tensor)
+                and isinstance(right, Tensor)
+                and (left.type, left.shape) == (right.type, right.shape)
+            ):
+                key = (left, right, strictness.limit(path[0], left.type))
+                if key not in self._done:
+                    self._done[key] = compare_elements(reference.store.array(left), other.store.array(right), key[2])
+                errors = self._done[key]
+                comparison.bits_equal &= not errors.bits_differ
+                if errors.failing:
+                    comparison.mismatches.append(Mismatch(path, errors))
+            else:
+                comparison.bits_equal = False
+                comparison.mismatches.append(Mismatch(path))
+        return comparison
+
+
+def _unequal_leaves(
+    path: tuple[str, ...], lefts: Mapping[str, Value], rights: Mapping[str, Value]
+) -> Iterator[tuple[tuple[str, ...], Value | None, Value | None]]:
+    for name in {**lefts, **rights}:
+        left, right = lefts.get(name), rights.get(name)
+        if left == right:
+            continue
+        if isinstance(left, Compound) and isinstance(right, Compound) and _same_layout(left, right):
+            yield from _unequal_leaves((*path, name), left.parts, right.parts)
+        else:
+            yield (*path, name), left, right
+
+
+def _same_layout(left: Compound, right: Compound) -> bool:
+    return left.kind == right.kind and left.parts.keys() == right.parts.keys()

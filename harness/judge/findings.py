@@ -1,0 +1,73 @@
+"""What the judge finds. These appear in report.json as they are."""
+
+from typing import Literal, TypeAlias
+
+from msgspec import Struct
+
+from ort_parity.checks.steps import Stage
+from ort_parity.execute.observation import Outcome
+
+Verdict: TypeAlias = Literal["differ", "unstable", "wrong", "known", "not-run", "recorded", "match"]
+FAILING: tuple[Verdict, ...] = ("differ", "unstable", "wrong")
+
+
+class Sample(Struct, frozen=True):
+    """One element, or with no index the whole value, as each binding and the oracle have it."""
+
+    index: list[int] | None
+    values: dict[str, str]
+
+
+class Picture(Struct, frozen=True):
+    """The tensor laid out in rows and shrunk. A cell is 0 where all is well, or else from 1 to 9 by its error."""
+
+    rows: list[str]
+    row_length: int
+
+
+class Difference(Struct, kw_only=True, omit_defaults=True):
+    """How one value of the `deviating` bindings departs from that of the `reference`."""
+
+    name: str
+    reference: str
+    deviating: list[str]
+    text: str
+    samples: list[Sample] = []
+    elements: int | None = None
+    differing: int | None = None
+    # None beside a NaN or an infinity, and for strings.
+    max_absolute_error: float | None = None
+    max_relative_error: float | None = None
+    passing_atol: float | None = None
+    picture: Picture | None = None
+
+
+class BindingResult(Struct, frozen=True, omit_defaults=True):
+    outcome: Outcome
+    stage: Stage | None = None
+    code: str | None = None
+    message: str = ""
+    seconds: float = 0
+    log: str = ""
+
+
+class Finding(Struct, kw_only=True, omit_defaults=True):
+    id: str
+    verdict: Verdict
+    summary: str
+    bindings: dict[str, BindingResult]
+    provider: str
+    # The ONNX Runtime releases that this verdict is about, where a merge holds several.
+    release: str = ""
+    # The bindings that were the odd ones out, or wrong.
+    departing: list[str] = []
+    # Between bindings that agree: whether they did so bit for bit.
+    bits_equal: bool | None = None
+    differences: list[Difference] = []
+    # The ids of the known differences that excuse, or only explain, what happened.
+    known: list[str] = []
+    explanation: str = ""
+    # Runs this check again.
+    command: str = ""
+    # The check proved nothing because of the inputs that were generated for it.
+    inputs_at_fault: bool = False

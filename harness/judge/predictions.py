@@ -1,0 +1,118 @@
+"""Holds observations to the known differences that predict them."""
+
+import fnmatch
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from ort_parity.checks.known import KnownDifference, Prediction, Symptom
+from ort_parity.judge.evidence import Evidence, Witness
+from ort_parity.judge.spelling import spell
+from ort_parity.values.tensor_store import Compound, TensorStore, Value, tensors_in
+
+# NUL, or the first byte of a character outside the Basic Multilingual Plane.
+_EMOJI_OR_NUL = re.compile(b"[\x00\xf0-\xf4]")
+
+
+class Forecast(NamedTuple):
+    difference: KnownDifference
+    prediction: Prediction
+
+
+class Predictions:
+    def __init__(self, differences: Sequence[KnownDifference]) -> None:
+        self.differences = differences
+        self._by_binding: dict[str, list[tuple[_Patterns, Forecast]]] = {}
+        for difference in differences:
+            for prediction in difference.expect:
+                self._by_binding.setdefault(difference.binding, []).append(
+                    (_Patterns(prediction.checks), Forecast(difference, prediction))
+                )
+
+    def about(self, evidence: Evidence, witness: Witness) -> list[Forecast]:
+        return [
+            forecast
+            for patterns, forecast in self._by_binding.get(witness.binding, ())
+            if patterns.match(evidence.check.id)
+            and _applies(forecast.difference, evidence, witness)
+            and _covers(forecast.prediction.versions, witness.ort_version)
+        ]
+
+    def causes(self, evidence: Evidence, suspects: Sequence[Witness]) -> Iterator[KnownDifference]:
+        """Entries whose symptoms these bindings show."""
+        for difference in self.differences:
+            for suspect in suspects:
+                if (
+                    suspect.binding == difference.binding
+                    and any(_shows(symptom, evidence, suspect) for symptom in difference.symptoms)
+                    and _applies(difference, evidence, suspect)
+                ):
+                    yield difference
+
+
+class _Patterns:
+    """Globs. Compiled late, since most runs meet few of them."""
+
+    def __init__(self, patterns: Sequence[str]) -> None:
+        self._whole = set(patterns)
+        self._globs = [(re.split(r"[*?\[]", glob)[0], glob) for glob in patterns if re.search(r"[*?\[]", glob)]
+
+    def match(self, id: str) -> bool:
+        return id in self._whole or any(
+            id.startswith(start) and fnmatch.fnmatchcase(id, glob) for start, glob in self._globs
+        )
+
+
+def departure(prediction: Prediction, witness: Witness) -> str | None:
+    """How the observation departs from the prediction, if it does."""
+    seen = witness.observation
+    if seen.outcome != prediction.outcome:
+        return f"predicts {prediction.outcome}, but the outcome was {seen.outcome}"
+    if prediction.stage and seen.stage != prediction.stage:
+        return f"predicts the {prediction.stage} stage, but it happened at {seen.stage}"
+    if seen.code != prediction.code:
+        return f"predicts status {prediction.code or 'none'}, but it was {seen.code or 'none'}"
+    if prediction.fragment not in seen.message:
+        return f"predicts a message with {prediction.fragment!r}, but it was {seen.message[:200]!r}"
+    for name, predicted in prediction.values.items():
+        if (actual := spell(seen.values.get(name), witness.run.tensors)) != predicted:
+            return f"predicts {name} = {predicted}, but it was {actual}"
+    return None
+
+
+def _applies(difference: KnownDifference, evidence: Evidence, witness: Witness) -> bool:
+    on_provider = not difference.providers or evidence.check.terms.provider in difference.providers
+    return on_provider and _covers(difference.versions, witness.ort_version)
+
+
+@cache
+def _covers(versions: str, version: str) -> bool:
+    if not versions:
+        return True
+    from packaging.specifiers import SpecifierSet
+
+    # A development build of 1.30 counts as 1.30.
+    release = re.match(r"[0-9]+(\.[0-9]+)*", version)
+    return release is not None and release[0] in SpecifierSet(versions)
+
+
+def _shows(symptom: Symptom, evidence: Evidence, suspect: Witness) -> bool:
+    if suspect.observation.outcome != symptom.outcome or symptom.fragment not in suspect.observation.message:
+        return False
+    others = [first for first, *_ in evidence.witnesses.values() if first is not suspect]
+    outputs = [(value, other.run.tensors) for other in others for value in other.observation.values.values()]
+    match symptom.trait:
+        case "emoji-or-nul-input":
+            return any(_has_emoji_or_nul(value, evidence.home.tensors) for value in evidence.check.inputs)
+        case "emoji-or-nul-output":
+            seen = list(suspect.observation.values.values())
+            return any(_has_emoji_or_nul(value, store) for value, store in outputs if value not in seen)
+        case "empty-optional-output":
+            return any(value == Compound("none") for value, _ in outputs)
+    return True
+
+
+def _has_emoji_or_nul(value: Value, store: TensorStore) -> bool:
+    texts = (store.array(tensor) for tensor in tensors_in(value) if tensor.type == "string")
+    return any(_EMOJI_OR_NUL.search(array.data[8 * array.count :]) for array in texts)

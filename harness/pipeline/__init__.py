@@ -1,0 +1,1 @@
+"""Drives the stages in order: provision, execute, store, judge, report."""

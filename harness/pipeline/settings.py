@@ -1,0 +1,23 @@
+"""What a run is asked to do, apart from its checks."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ort_parity.pipeline.bindings import BINDINGS, wanted_packages
+from ort_parity.provision.packages import Wanted
+
+DEFAULT_TIMEOUT = 120.0
+
+
+@dataclass(frozen=True)
+class Settings:
+    out: Path
+    bindings: Sequence[str] = BINDINGS
+    # For every binding, run here or not.
+    packages: Mapping[str, Wanted] = field(default_factory=lambda: wanted_packages({}, {}))
+    known_files: Sequence[Path] = ()
+    patterns: Sequence[str] = ()
+    timeout: float = DEFAULT_TIMEOUT
+    # The command line that would run the same checks.
+    command: Sequence[str] = ()

@@ -1,0 +1,1 @@
+"""Fetches and builds what a run needs, into a per-user cache."""

@@ -1,0 +1,98 @@
+"""The per-user cache. Entries are keyed by content, built under a lock and put in place by one rename."""
+
+import os
+import shutil
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import msgspec
+
+from ort_parity.errors import MachineError
+from ort_parity.provision.tools import Workshop
+from ort_parity.values.digests import digest_of_file, digest_of_text
+
+_MANIFEST = ".manifest.json"
+
+
+class _FileState(msgspec.Struct, array_like=True):
+    size: int
+    modified: int
+    digest: str
+
+
+def cache_root() -> Path:
+    if chosen := os.environ.get("ORT_PARITY_CACHE"):
+        return Path(chosen).expanduser().resolve()
+    import platformdirs
+
+    return platformdirs.user_cache_path("ort-parity")
+
+
+class Cache:
+    def __init__(self, announce: Callable[[str], None] = lambda message: None, root: Path | None = None) -> None:
+        self.root = root or cache_root()
+        self._announce = announce
+
+    def find(self, name: str, key: object) -> Path | None:
+        """The entry, if it is there and undamaged. Takes no lock, so a read-only cache serves."""
+        folder = self._folder(name, key)
+        try:
+            manifest = msgspec.json.decode((folder / _MANIFEST).read_bytes(), type=dict[str, _FileState])
+            return folder if all(_is_intact(folder / file, state) for file, state in manifest.items()) else None
+        except (OSError, msgspec.DecodeError):
+            return None
+
+    def entry(
+        self, name: str, key: object, doing: str, build: Callable[[Workshop], None], vital: Sequence[str] = ("**/*",)
+    ) -> Path:
+        """The entry, built first if need be. Files that match `vital` are checked for damage at every use."""
+        if found := self.find(name, key):
+            return found
+        from filelock import FileLock
+
+        self._announce(doing)
+        folder = self._folder(name, key)
+        try:
+            self.root.mkdir(parents=True, exist_ok=True)
+            with FileLock(f"{folder}.lock"):
+                if not self.find(name, key):
+                    _build(folder, build, vital)
+        except OSError as error:
+            raise MachineError(
+                f"Cannot fill the cache at {self.root}: {error}",
+                "Free some space, or set ORT_PARITY_CACHE to a writable folder.",
+            ) from None
+        return folder
+
+    def _folder(self, name: str, key: object) -> Path:
+        return self.root / f"{name}-{digest_of_text(key)[:16]}"
+
+
+def _build(folder: Path, build: Callable[[Workshop], None], vital: Sequence[str]) -> None:
+    staging = Path(f"{folder}.partial")
+    shutil.rmtree(staging, ignore_errors=True)
+    shop = Workshop(out=staging / "out", scratch=staging / "scratch", destination=folder)
+    try:
+        shop.out.mkdir(parents=True)
+        shop.scratch.mkdir()
+        build(shop)
+        files = {file for pattern in vital for file in shop.out.glob(pattern) if file.is_file()}
+        manifest = {
+            str(file.relative_to(shop.out)): _FileState(
+                file.stat().st_size, file.stat().st_mtime_ns, digest_of_file(file)
+            )
+            for file in files
+        }
+        (shop.out / _MANIFEST).write_bytes(msgspec.json.encode(manifest))
+        shutil.rmtree(folder, ignore_errors=True)
+        shop.out.rename(folder)
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
+
+
+def _is_intact(file: Path, state: _FileState) -> bool:
+    status = file.stat()
+    # A cache that was copied, as CI caches are, has new times but the same contents.
+    return status.st_size == state.size and (
+        status.st_mtime_ns == state.modified or digest_of_file(file) == state.digest
+    )

@@ -1,0 +1,50 @@
+"""Installs conda-forge packages. Usage: conda_installer.py PREFIX FINAL_PREFIX solve|exact SPEC..."""
+
+import asyncio
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+import rattler
+import yaml
+
+
+def channel() -> str:
+    """conda-forge, or the mirror of it that the user's conda is set to use."""
+    settings: dict[str, Any] = {}
+    condarc = Path(os.environ.get("CONDARC") or Path.home() / ".condarc")
+    if condarc.is_file():
+        settings = yaml.safe_load(condarc.read_bytes()) or {}
+    base = (
+        os.environ.get("CONDA_CHANNEL_ALIAS")
+        or (settings.get("custom_channels") or {}).get("conda-forge")
+        or settings.get("channel_alias")
+    )
+    return f"{base.rstrip('/')}/conda-forge" if base else "conda-forge"
+
+
+async def install(prefix: str, final_prefix: str, mode: str, *specs: str) -> None:
+    downloads = Path("downloads").resolve()
+    client = rattler.Client.from_config(rattler.Config.load_from_default_locations("pixi"))
+    gateway = rattler.Gateway(cache_dir=downloads, client=client)
+    if mode == "solve":
+        machine = rattler.VirtualPackage.detect()
+        records = await rattler.solve([channel()], specs, gateway=gateway, virtual_packages=machine)
+    else:
+        records = []
+        for spec in specs:
+            found = await gateway.query([channel()], ["linux-64", "noarch"], [spec], recursive=False)
+            if not (candidates := [record for subdir in found for record in subdir]):
+                raise LookupError(f"the channel has no {spec}")
+            records.append(max(candidates, key=lambda record: (record.version, record.build_number)))
+    await rattler.install(
+        records, prefix, cache_dir=downloads, client=client, show_progress=False, alternative_target_prefix=final_prefix
+    )
+
+
+if __name__ == "__main__":
+    try:
+        asyncio.run(install(*sys.argv[1:]))
+    except Exception as error:
+        sys.exit(f"error: {' '.join(str(error).split())}")

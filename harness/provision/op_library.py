@@ -1,0 +1,77 @@
+"""Builds customop_lib with CMake."""
+
+import os
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+import ort_parity.customop_lib
+from ort_parity.provision import conda
+from ort_parity.provision.cache import Cache
+from ort_parity.provision.compiler import find_compiler
+from ort_parity.provision.tools import Workshop
+from ort_parity.values.digests import digest_of_tree
+
+SOURCES = Path(ort_parity.customop_lib.__file__).parent
+# The oldest supported release: a library built on its headers loads in every later one.
+_HEADERS = "onnxruntime-cpp ==1.20.1 *cpu"
+
+
+@dataclass(frozen=True)
+class OpLibrary:
+    folder: Path
+    source_digest: str
+
+    def path(self, target: str = "customop") -> Path:
+        return self.folder / f"lib{target}.so"
+
+
+def ort_headers(cache: Cache) -> Path:
+    """The folder that holds onnxruntime_c_api.h and its kin."""
+
+    def build(shop: Workshop) -> None:
+        conda.install(shop, "ONNX Runtime's headers", [_HEADERS], shop.scratch / "prefix", dependencies=False)
+        for header in (shop.scratch / "prefix/include/onnxruntime/core/session").glob("*.h"):
+            shutil.copy(header, shop.out)
+
+    return cache.entry("ort-headers", _HEADERS, "fetching ONNX Runtime's headers", build)
+
+
+def build_op_library(cache: Cache, *, sanitize: bool = False) -> OpLibrary:
+    source_digest = digest_of_tree(SOURCES)
+
+    def build(shop: Workshop) -> None:
+        import cmake
+        import ninja
+
+        compiler = find_compiler(cache)
+        # A copy, since Ninja cannot quote every path that a checkout can have.
+        shutil.copytree(SOURCES, shop.scratch / "source")
+        settings = {
+            "CMAKE_BUILD_TYPE": "Release",
+            "CMAKE_MAKE_PROGRAM": Path(ninja.BIN_DIR, "ninja"),
+            "CMAKE_CXX_COMPILER": compiler.path,
+            "ORT_INCLUDE_DIR": ort_headers(cache),
+            "STATIC_CXX_RUNTIME": compiler.provisioned,
+            "SANITIZE": sanitize,
+        }
+        configure = [
+            "-G",
+            "Ninja",
+            "-S",
+            "source",
+            "-B",
+            "build",
+            *(f"-D{key}={item}" for key, item in settings.items()),
+        ]
+        for arguments in (configure, ["--build", "build", "-j", str(len(os.sched_getaffinity(0)))]):
+            shop.run(
+                [Path(cmake.CMAKE_BIN_DIR, "cmake"), *arguments],
+                failure=f"Cannot build the op library with {compiler.path}",
+                remedy="Set CXX to a working C++17 compiler.",
+            )
+        for library in [*shop.scratch.glob("build/*.so"), *shop.scratch.glob("build/fixtures/*.so")]:
+            shutil.move(library, shop.out)
+
+    folder = cache.entry("op-library", (source_digest, _HEADERS, sanitize), "building the op library", build)
+    return OpLibrary(folder, source_digest)

@@ -1,0 +1,183 @@
+"""Drives the onnxruntime module."""
+
+import importlib.machinery
+import importlib.util
+import platform
+import queue
+import sys
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NoReturn
+
+from ort_parity.checks.steps import ModelSource, RegisterRoute, RunRoute
+from ort_parity.execute.binding import (
+    Binding,
+    Call,
+    Handle,
+    Metadata,
+    Refusal,
+    UnsupportedError,
+    Versions,
+    status_named,
+)
+from ort_parity.python.values import Values, describe, needs_ort_value
+from ort_parity.values.data import Data
+
+_OPTIMIZATION_LEVELS = {
+    "disable": "ORT_DISABLE_ALL",
+    "basic": "ORT_ENABLE_BASIC",
+    "extended": "ORT_ENABLE_EXTENDED",
+    "all": "ORT_ENABLE_ALL",
+}
+
+
+def start(settings: Mapping[str, str]) -> Binding:
+    # Only onnxruntime comes from that folder: the rest of the environment stays as it is.
+    spec = importlib.machinery.PathFinder.find_spec("onnxruntime", [settings["site"]])
+    assert spec and spec.loader
+    sys.modules["onnxruntime"] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(sys.modules["onnxruntime"])
+    return PythonBinding(sys.modules["onnxruntime"])
+
+
+@dataclass
+class _Result:
+    names: list[str]
+    values: list[Any]
+    # As the session spells them: a dict of Python numbers has lost its types.
+    declared: dict[str, str]
+
+
+class PythonBinding:
+    hosted = False
+    native_library = "onnxruntime_pybind11_state"
+
+    def __init__(self, ort: Any) -> None:
+        self._ort = ort
+        self._values = Values(ort)
+
+    def versions(self) -> Versions:
+        return Versions(self._ort.__version__, f"Python {platform.python_version()}", "none")
+
+    def explain(self, error: Exception) -> Refusal:
+        kind = type(error)
+        if kind.__module__.endswith("onnxruntime_pybind11_state"):
+            return Refusal(status_named(kind.__name__), str(error))
+        return Refusal(None, f"{kind.__name__}: {error}")
+
+    def new_options(self) -> Handle:
+        return self._ort.SessionOptions()
+
+    def register_library(self, options: Handle, path: str, route: RegisterRoute) -> None:
+        if route != "path":
+            raise UnsupportedError(f"Python cannot register a library by {route}")
+        options.register_custom_ops_library(path)
+
+    def set_option(self, options: Handle, key: str, value: Any) -> None:
+        if key == "optimization_level":
+            options.graph_optimization_level = getattr(self._ort.GraphOptimizationLevel, _OPTIMIZATION_LEVELS[value])
+        elif key == "execution_mode":
+            options.execution_mode = getattr(self._ort.ExecutionMode, f"ORT_{value.upper()}")
+        else:
+            setattr(options, "logid" if key == "log_id" else key, value)
+
+    def add_config_entry(self, options: Handle, key: str, value: str) -> None:
+        options.add_session_config_entry(key, value)
+
+    def override_dimension(self, options: Handle, name: str, size: int, by_denotation: bool) -> None:
+        if by_denotation:
+            options.add_free_dimension_override_by_denotation(name, size)
+        else:
+            options.add_free_dimension_override_by_name(name, size)
+
+    def add_initializer(self, options: Handle, name: str, value: Handle, external: bool) -> None:
+        if external:
+            options.add_external_initializers([name], [value.as_ort_value()])
+        else:
+            options.add_initializer(name, value.as_ort_value())
+
+    def open_session(self, options: Handle, path: str, source: ModelSource) -> Handle:
+        if source == "buffer":
+            raise UnsupportedError("Python cannot open a model from a buffer")
+        model = path if source == "path" else Path(path).read_bytes()
+        # Left on, the fallback would retry on the CPU and hide the error that the other bindings raise.
+        session = self._ort.InferenceSession(model, options, providers=["CPUExecutionProvider"], enable_fallback=0)
+        session.disable_fallback()
+        return session
+
+    def signature(self, session: Handle) -> tuple[list[str], list[str]]:
+        return list(map(describe, session.get_inputs())), list(map(describe, session.get_outputs()))
+
+    def metadata(self, session: Handle) -> Metadata:
+        meta = session.get_modelmeta()
+        texts = (meta.producer_name, meta.graph_name, meta.domain, meta.description, meta.graph_description)
+        return Metadata(*texts, meta.version, meta.custom_metadata_map)
+
+    def new_value(self, name: str, data: Data, route: RunRoute) -> Handle:
+        return self._values.new(data)
+
+    def run(self, session: Handle, call: Call) -> Handle:
+        declared = {output.name: output.type for output in session.get_outputs()}
+        asked = None if call.outputs is None else list(call.outputs)
+        names = asked or [output.name for output in session.get_outputs()]
+        options = self._run_options(call)
+        if call.route in ("preallocated", "io-binding"):
+            values = self._run_bound(session, call, names, options)
+        elif call.route == "async":
+            values = self._run_async(session, call, asked, options)
+        elif call.route == "second" or any(needs_ort_value(declared.get(name, "")) for name in names):
+            feed = {name: value.as_ort_value() for name, value in call.inputs.items()}
+            values = session.run_with_ort_values(asked, feed, options)
+        else:
+            values = session.run(asked, {name: value.usual for name, value in call.inputs.items()}, options)
+        return _Result(names, values, declared)
+
+    def read(self, result: _Result) -> Iterator[tuple[str, Data]]:
+        # With CUDA graphs, a run can return fewer values than it was asked for.
+        for name, value in zip(result.names, result.values, strict=False):
+            yield name, self._values.read(value, result.declared[name])
+
+    def output_values(self, result: _Result) -> list[Handle]:
+        return result.values
+
+    def close(self, handle: Handle) -> None:
+        """Python has no close: an object goes when its last reference does."""
+
+    def collect(self) -> None:
+        """The interpreter has already run Python's own collector."""
+
+    def exit(self) -> NoReturn:
+        sys.exit(0)
+
+    def _run_options(self, call: Call) -> Handle | None:
+        if not call.options:
+            return None
+        options = self._ort.RunOptions()
+        options.terminate, options.logid = call.options.terminate, call.options.tag
+        for key, value in call.options.config.items():
+            options.add_run_config_entry(key, value)
+        return options
+
+    def _run_bound(self, session: Handle, call: Call, names: list[str], options: Handle | None) -> list[Any]:
+        binding = session.io_binding()
+        for name, value in call.inputs.items():
+            binding.bind_ortvalue_input(name, value.as_ort_value())
+        for name in names:
+            if name in call.into:
+                binding.bind_ortvalue_output(name, call.into[name].as_ort_value())
+            else:
+                binding.bind_output(name)
+        session.run_with_iobinding(binding, options)
+        # The caller's own buffer is what must hold the answer.
+        bound = zip(names, binding.get_outputs(), strict=True)
+        return [call.into[name].usual if name in call.into else value for name, value in bound]
+
+    def _run_async(self, session: Handle, call: Call, asked: list[str] | None, options: Handle | None) -> list[Any]:
+        answers: queue.SimpleQueue[tuple[list[Any], str]] = queue.SimpleQueue()
+        feed = {name: value.usual for name, value in call.inputs.items()}
+        session.run_async(asked, feed, lambda values, _, error: answers.put((values, error)), None, options)
+        values, error = answers.get()
+        if error:
+            raise RuntimeError(error)
+        return values

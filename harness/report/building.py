@@ -1,0 +1,152 @@
+"""Judges runs, and assembles the report from them alone."""
+
+import shlex
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import get_args
+
+from msgspec.structs import asdict
+
+from ort_parity.checks.expectations import Tolerances
+from ort_parity.checks.known import amend
+from ort_parity.errors import InputError, MachineError
+from ort_parity.judge.comparison import Comparator
+from ort_parity.judge.findings import FAILING, Finding, Verdict
+from ort_parity.judge.merging import gaps, gather, group_by_release
+from ort_parity.judge.predictions import Predictions
+from ort_parity.judge.verdicts import judge
+from ort_parity.judge.wording import counted, ending, names
+from ort_parity.report.model import BindingSummary, Cause, ExitFault, Loaded, Report
+from ort_parity.store.reader import StoredRun
+
+
+@dataclass(frozen=True)
+class Criteria:
+    """What to judge by, on top of what the runs themselves hold."""
+
+    known_files: Sequence[Path] = ()
+    tolerances: Tolerances = field(default_factory=Tolerances)
+    # Each of these must have run.
+    bindings: Sequence[str] = ()
+    # Further lines for `not_checked`.
+    notes: Sequence[str] = ()
+
+
+def build_report(runs: Sequence[StoredRun], criteria: Criteria, comparator: Comparator | None = None) -> Report:
+    comparator = comparator or Comparator()
+    releases = group_by_release(runs)
+    findings: list[Finding] = []
+    missing: list[str] = []
+    causes: dict[str, Cause] = {}
+    for release in releases:
+        stored = {known.id: known for run in release.runs for known in run.header.known}
+        predictions = Predictions(amend(list(stored.values()), criteria.known_files))
+        evidence = gather(release)
+        for each in evidence:
+            finding = judge(each, predictions, criteria.tolerances, comparator)
+            finding.release = release.name if len(releases) > 1 else ""
+            if finding.verdict != "match" and each.home.header.command:
+                finding.command = shlex.join([*each.home.header.command, "-k", finding.id])
+            findings.append(finding)
+        ran = {binding for run in release.runs for binding in run.header.bindings}
+        missing += gaps(release, evidence)
+        missing += [f"No run of {release.name} has {binding}." for binding in criteria.bindings if binding not in ran]
+        causes |= {
+            known.id: Cause(known.id, known.binding, known.reason, known.avoid, known.upstream)
+            for known in predictions.differences
+        }
+    cited = {id for finding in findings for id in finding.known}
+    tally = Counter(finding.verdict for finding in findings)
+    report = Report(
+        answer="",
+        parity=False,
+        exit_status=0,
+        counts={verdict: tally[verdict] for verdict in get_args(Verdict) if tally[verdict]},
+        gaps=list(dict.fromkeys(missing)),
+        not_checked=[*_not_checked(runs, findings), *criteria.notes],
+        exit_faults=[
+            ExitFault(fault.binding, f"{fault.binding} {ending(fault.observation)}", run.read_log(fault.log))
+            for run in runs
+            for fault in run.header.exit_faults
+        ],
+        bindings=_bindings(runs),
+        library=next((run.header.library for run in runs if run.header.library), None),
+        causes=[cause for id, cause in causes.items() if id in cited],
+        checks=findings,
+    )
+    _conclude(report, runs)
+    return report
+
+
+def _bindings(runs: Sequence[StoredRun]) -> dict[str, BindingSummary]:
+    summaries = {}
+    for binding in runs[0].header.packages:
+        if any(binding in run.header.bindings for run in runs):
+            loaded = dict.fromkeys(
+                Loaded(**asdict(runtime.identity), machine=run.header.machine)
+                for run in runs
+                for runtime in run.header.runtimes
+                if runtime.binding == binding and runtime.identity
+            )
+            versions = ", ".join(sorted({each.ort_version for each in loaded}))
+            summaries[binding] = BindingSummary(versions or None, list(loaded))
+    return summaries
+
+
+def _not_checked(runs: Sequence[StoredRun], findings: Sequence[Finding]) -> Iterator[str]:
+    if absent := [name for name in runs[0].header.packages if all(name not in run.header.bindings for run in runs)]:
+        yield f"Bindings not run: {names(absent)}."
+    if all(finding.provider == "cpu" for finding in findings):
+        yield "Nothing ran on a GPU."
+    reasons = Counter(
+        finding.summary for finding in findings if finding.verdict == "not-run" and not finding.inputs_at_fault
+    )
+    for reason, count in reasons.most_common(6):
+        yield f"{counted(count, 'check')} not run: {reason.rstrip('.')}."
+    if others := sum(count for _, count in reasons.most_common()[6:]):
+        yield f"{counted(others, 'more check')} not run for other reasons."
+
+
+def _conclude(report: Report, runs: Sequence[StoredRun]) -> None:
+    counts = report.counts
+    failing = sum(counts.get(verdict, 0) for verdict in FAILING)
+    vacuous = next((finding for finding in report.checks if finding.inputs_at_fault), None)
+    if failing or report.exit_faults:
+        lead, report.exit_status = "No parity", MachineError.status if report.gaps else 1
+    elif report.gaps:
+        lead, report.exit_status = "Incomplete", MachineError.status
+    elif vacuous:
+        lead, report.exit_status = "Nothing proved", InputError.status
+    elif "match" not in counts and "known" not in counts:
+        lead, report.exit_status = (
+            ("Recorded only", 0) if "recorded" in counts else ("Nothing ran", MachineError.status)
+        )
+    elif len(report.bindings) == 1:
+        lead = f"{next(iter(report.bindings))} alone passes"
+    else:
+        lead, report.parity = "Parity" + (", known differences aside" if "known" in counts else ""), True
+    if vacuous:
+        report.gaps.append(
+            f"{vacuous.id} proves nothing: {vacuous.summary.rstrip('.')}. "
+            "Give real inputs with --load-inputs, or set --input-shapes and --val-range."
+        )
+    tally = [f"{count:,} {verdict}" for verdict, count in counts.items()]
+    tally += [f"{fault.binding} failed at exit" for fault in report.exit_faults]
+    report.answer = f"{lead}: {', '.join(tally) or 'no checks'} ({_versions(report, runs)})."
+
+
+def _versions(report: Report, runs: Sequence[StoredRun]) -> str:
+    by_version: dict[str, list[str]] = {}
+    for binding, summary in report.bindings.items():
+        if summary.ort_version:
+            by_version.setdefault(summary.ort_version, []).append(binding)
+    text = "; ".join(f"{version} in {names(bindings)}" for version, bindings in by_version.items())
+    text = f"ONNX Runtime {text}" if text else "no binding started"
+    installed = {run.header.installed_ort for run in runs if run.header.installed_ort}
+    python = report.bindings.get("python")
+    used = {
+        each.ort_version for summary in ([python] if python else report.bindings.values()) for each in summary.loaded
+    }
+    return text + "".join(f"; the installed onnxruntime is {version}" for version in sorted(installed - used))

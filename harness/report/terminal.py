@@ -1,0 +1,112 @@
+"""The report at a glance: a table, what went wrong, and the answer last."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from ort_parity.judge.findings import FAILING, Finding
+from ort_parity.judge.wording import counted
+from ort_parity.report.model import Report
+from ort_parity.report.text import one_line
+
+_MOST_ROWS = 12
+_MOST_DETAILED = 20
+_STYLES = {"match": "green", "known": "yellow", "recorded": "cyan", "not-run": "dim"}
+
+
+def print_report(report: Report, folder: Path) -> None:
+    console = Console(highlight=False, markup=False, emoji=False)
+    if not console.is_terminal:
+        # A log has no width, and a table squeezed into 80 columns loses its ids.
+        console.width = 400
+
+    def say(text: str, style: str = "") -> None:
+        console.print(Text(one_line(text), style), soft_wrap=True)
+
+    if report.checks:
+        console.print(_checks_table(report) if len(report.checks) <= _MOST_ROWS else _families_table(report))
+        console.print()
+    failures = [finding for finding in report.checks if finding.verdict in FAILING]
+    for finding in failures[:_MOST_DETAILED]:
+        say(f"{finding.verdict.upper()}  {_title(finding)}", "bold red")
+        for line in _details(finding):
+            say(f"  {line}")
+    if len(failures) > _MOST_DETAILED:
+        say(f"... and {len(failures) - _MOST_DETAILED:,} more in the report.")
+    for fault in report.exit_faults:
+        say(f"AT EXIT  {fault.message}", "bold red")
+    excusing = {id for finding in report.checks if finding.verdict == "known" for id in finding.known}
+    if excusing:
+        by_binding = Counter(cause.binding for cause in report.causes if cause.id in excusing)
+        tally = ", ".join(f"{count} in {binding}" for binding, count in by_binding.items())
+        say(f"{counted(len(excusing), 'known difference')} seen ({tally}); the report explains each.", "yellow")
+    if report.not_checked:
+        say(" ".join(report.not_checked), "dim")
+    for gap in report.gaps:
+        say(gap, "red")
+    say(f"Report: {folder}")
+    say(report.answer, "bold red" if report.exit_status else "bold green")
+
+
+def _title(finding: Finding) -> str:
+    return f"{finding.id} ({finding.release})" if finding.release else finding.id
+
+
+def _details(finding: Finding) -> list[str]:
+    lines = [finding.summary]
+    lines += [f"{each.name} in {', '.join(each.deviating)} {each.text}" for each in finding.differences[1:4]]
+    return lines + ([f"Known cause: {finding.explanation}"] if finding.explanation else [])
+
+
+def _table(first: str, report: Report, last: str) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for heading in (first, *report.bindings, last):
+        table.add_column(Text(one_line(heading)), overflow="fold")
+    return table
+
+
+def _checks_table(report: Report) -> Table:
+    table = _table("check", report, "verdict")
+    for finding in report.checks:
+        results = (finding.bindings.get(binding) for binding in report.bindings)
+        outcomes = (Text(result.outcome if result else "not-run") for result in results)
+        table.add_row(Text(one_line(_title(finding))), *outcomes, _verdicts([finding], with_counts=False))
+    return table
+
+
+def _families_table(report: Report) -> Table:
+    table = _table("family", report, "verdicts")
+    families: dict[str, list[Finding]] = {}
+    for finding in report.checks:
+        family = f"{finding.id.partition('/')[0]}/ {finding.release}".strip()
+        families.setdefault(family, []).append(finding)
+    for family, findings in families.items():
+        table.add_row(
+            Text(one_line(family)), *(_standing(name, findings) for name in report.bindings), _verdicts(findings)
+        )
+    return table
+
+
+def _standing(binding: str, findings: Sequence[Finding]) -> Text:
+    """Of the checks that the binding ran, how many it got right."""
+    ran = [each for each in findings if binding in each.bindings and each.bindings[binding].outcome != "not-run"]
+    ran = [each for each in ran if each.verdict != "not-run"]
+    right = sum(binding not in each.departing for each in ran)
+    failed = any(binding in each.departing and each.verdict in FAILING for each in ran)
+    return Text(f"{right}/{len(ran)}" if ran else "-", "red" if failed else "")
+
+
+def _verdicts(findings: Sequence[Finding], *, with_counts: bool = True) -> Text:
+    tally = sorted(
+        Counter(finding.verdict for finding in findings).items(), key=lambda item: (item[0] != "match", item)
+    )
+    cells = (
+        Text(f"{count} {verdict}" if with_counts else verdict, _STYLES.get(verdict, "bold red"))
+        for verdict, count in tally
+    )
+    return Text(", ").join(cells)

@@ -1,0 +1,106 @@
+"""What a run folder holds. Users keep these: add fields with defaults, and change none (docs/run-folder.md)."""
+
+from typing import Literal
+
+from msgspec import Raw, Struct
+
+from ort_parity.checks.check import Terms
+from ort_parity.checks.expectations import Oracle
+from ort_parity.checks.known import KnownDifference
+from ort_parity.execute.observation import Identity, Observation
+from ort_parity.values.tensor_store import Value
+
+FORMAT = 1
+HEADER_FILE = "run.json"
+CHECKS_FILE = "checks.jsonl"
+OBSERVATIONS_FILE = "observations.jsonl"
+PARTS_FOLDER = "merged"
+REPORT_FILES = ("report.json", "report.html", "report.md", "junit.xml")
+
+
+class Machine(Struct, frozen=True):
+    host: str
+    system: str
+    cpu: str
+    cores: int
+
+
+class Runtime(Struct, frozen=True):
+    """One binding as it was set up, or the reason that it could not be."""
+
+    binding: str
+    identity: Identity | None = None
+    problem: str = ""
+
+
+class ExitFault(Struct, frozen=True):
+    """A worker that had finished its checks crashed or hung while exiting."""
+
+    binding: str
+    observation: Observation
+    log: str = ""
+
+
+class Library(Struct, frozen=True):
+    """The bundled op library. Its binary differs from compiler to compiler; its sources do not."""
+
+    digest: str
+    source_digest: str
+
+
+class Seal(Struct, frozen=True):
+    """Written last: the run finished, with its two journals as they were then."""
+
+    checks_digest: str
+    observations_digest: str
+
+
+class Header(Struct, kw_only=True, tag_field="kind", tag="run"):
+    format: Literal[1] = 1
+    id: str
+    started: str
+    # The command line, less what selects checks and places the run folder.
+    command: list[str]
+    machine: Machine
+    harness_digest: str = ""
+    bindings: list[str]
+    providers: list[str]
+    # For every binding, run here or not: the release asked for, or the digests of the user's packages.
+    packages: dict[str, str]
+    # The environment's own onnxruntime, which is not always the one that ran.
+    installed_ort: str | None = None
+    library: Library | None = None
+    known: list[KnownDifference] = []
+    runtimes: list[Runtime] = []
+    exit_faults: list[ExitFault] = []
+    seal: Seal | None = None
+
+
+class MergeHeader(Struct, kw_only=True, tag_field="kind", tag="merge"):
+    """A folder made by `report`, which holds whole run folders under PARTS_FOLDER."""
+
+    format: Literal[1] = 1
+    parts: list[str]
+
+
+class StoredCheck(Struct, frozen=True, omit_defaults=True):
+    id: str
+    # Equal for two checks exactly when their steps, files, inputs and oracle are.
+    fingerprint: str
+    # Never needed to judge, so the vocabulary can change without making old folders unreadable.
+    steps: Raw
+    # Each file's key in the steps, and its path: relative to the run folder, unless it is the user's own.
+    files: dict[str, str] = {}
+    inputs: list[Value] = []
+    expect: Oracle[Value] | None = None
+    terms: Terms = Terms()
+
+
+class Entry(Struct, frozen=True, omit_defaults=True):
+    """One observation. A second for the same check and binding is its rerun in a fresh process."""
+
+    check: str
+    binding: str
+    observation: Observation
+    seconds: float = 0
+    log: str = ""

@@ -1,0 +1,89 @@
+"""Writes the files and tensors of planned checks into a run folder."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from ort_parity.checks.check import Check
+from ort_parity.checks.files import BuiltLibrary, Content, File, UserFile
+from ort_parity.models.graph import Graph
+from ort_parity.provision.op_library import OpLibrary
+from ort_parity.store.records import StoredCheck
+from ort_parity.values.data import Array, ChunkedArray, Fact, Group
+from ort_parity.values.digests import digest_of, digest_of_text
+from ort_parity.values.tensor_store import TensorStore, Value
+
+
+def uses_built_library(check: Check) -> bool:
+    return any(isinstance(file, BuiltLibrary) for file in files_of(check))
+
+
+def files_of(check: Check) -> list[File]:
+    steps = [getattr(step, "action", step) for step in check.steps]
+    return [file for step in steps for name in ("model", "library") if (file := getattr(step, name, None))]
+
+
+class Stager:
+    def __init__(self, folder: Path, library: OpLibrary | None) -> None:
+        self._folder = folder
+        self._library = library
+        self._tensors = TensorStore(folder)
+        self._staged: dict[File, tuple[str, str]] = {}
+
+    def stage(self, check: Check) -> StoredCheck:
+        files: dict[str, str] = {}
+        inputs: list[Value] = []
+
+        def store_file(file: File) -> str:
+            key, files[key] = self._staged.get(file) or self._staged.setdefault(file, self._place(file))
+            return key
+
+        def store_input(data: Any) -> Value:
+            inputs.append(self._tensors.put(data))
+            return inputs[-1]
+
+        steps = msgspec.json.encode(_with_references(tuple(check.steps), store_file, store_input))
+        expect = _with_references(check.expect, store_file, self._tensors.put)
+        fingerprint = digest_of([steps, msgspec.json.encode(expect)])
+        return StoredCheck(check.id, fingerprint, msgspec.Raw(steps), files, inputs, expect, check.terms)
+
+    def _place(self, file: File) -> tuple[str, str]:
+        """The file's key, which is the same on every machine, and its path."""
+        match file:
+            case UserFile(path, digest):
+                return digest, str(path)
+            case BuiltLibrary(target, name):
+                assert self._library
+                built = self._library.path(target)
+                return self._write(digest_of_text(self._library.source_digest, file), {name or built.name: built})
+            case Content(name, data):
+                return self._write(digest_of_text(name, data and digest_of([data])), {name: data})
+            case Graph():
+                contents = file.files()
+                return self._write(digest_of(contents.values()), dict(contents))
+
+    def _write(self, key: str, contents: dict[str, bytes | Path | None]) -> tuple[str, str]:
+        for name, content in contents.items():
+            if content is not None:
+                path = self._folder / "files" / key / name
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(content.read_bytes() if isinstance(content, Path) else content)
+        return key, f"files/{key}/{next(iter(contents))}"
+
+
+def _with_references(item: Any, store_file: Callable[[File], str], store_data: Callable[[Any], Value]) -> Any:
+    def convert(item: Any) -> Any:
+        if isinstance(item, Array | ChunkedArray | Group | Fact):
+            return store_data(item)
+        if isinstance(item, Graph | BuiltLibrary | Content | UserFile):
+            return store_file(item)
+        if isinstance(item, msgspec.Struct):
+            return replace(item, **{name: convert(getattr(item, name)) for name in item.__struct_fields__})
+        if isinstance(item, dict):
+            return {name: convert(value) for name, value in item.items()}
+        return tuple(map(convert, item)) if isinstance(item, tuple) else item
+
+    return convert(item)

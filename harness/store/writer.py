@@ -1,0 +1,80 @@
+"""Writes a run folder as the run goes, so that it can be read after a kill."""
+
+import re
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+
+from ort_parity.errors import writing
+from ort_parity.execute.protocol import encode
+from ort_parity.execute.supervisor import Sighting
+from ort_parity.store.folder import write_atomically
+from ort_parity.store.reader import StoredRun
+from ort_parity.store.records import (
+    CHECKS_FILE,
+    HEADER_FILE,
+    OBSERVATIONS_FILE,
+    Entry,
+    ExitFault,
+    Header,
+    MergeHeader,
+    Runtime,
+    Seal,
+    StoredCheck,
+)
+from ort_parity.values.digests import digest_of, digest_of_file, digest_of_text
+
+
+def write_header(folder: Path, header: Header | MergeHeader) -> None:
+    write_atomically(folder / HEADER_FILE, msgspec.json.format(encode(header), indent=1))
+
+
+class RunWriter:
+    """May be used from several threads. `run` is what reading the folder back would give."""
+
+    def __init__(self, folder: Path, header: Header) -> None:
+        self.run = StoredRun(folder, header)
+        self._lock = threading.Lock()
+        write_header(folder, header)
+        with writing(folder):
+            self.run.tensors.folder.mkdir(exist_ok=True)
+            for journal in (CHECKS_FILE, OBSERVATIONS_FILE):
+                (folder / journal).touch()
+        self._observations = folder / OBSERVATIONS_FILE
+
+    def add_checks(self, checks: Sequence[StoredCheck]) -> None:
+        self.run.checks.update((check.id, check) for check in checks)
+        write_atomically(self.run.folder / CHECKS_FILE, b"".join(map(encode, self.run.checks.values())))
+
+    def add_runtime(self, runtime: Runtime) -> None:
+        with self._lock:
+            self.run.header.runtimes.append(runtime)
+            write_header(self.run.folder, self.run.header)
+
+    def add_sighting(self, check: str, binding: str, sighting: Sighting, seconds: float) -> None:
+        entry = Entry(check, binding, sighting.observation, round(seconds, 4), self._log(check, binding, sighting.log))
+        with self._lock, writing(self._observations), self._observations.open("ab") as journal:
+            journal.write(encode(entry))
+            self.run.add(entry)
+
+    def add_exit_fault(self, binding: str, sighting: Sighting) -> None:
+        fault = ExitFault(binding, sighting.observation, self._log("exit", binding, sighting.log))
+        with self._lock:
+            self.run.header.exit_faults.append(fault)
+
+    def seal(self) -> None:
+        folder = self.run.folder
+        self.run.header.seal = Seal(digest_of_file(folder / CHECKS_FILE), digest_of_file(self._observations))
+        write_header(folder, self.run.header)
+
+    def _log(self, check: str, binding: str, log: bytes) -> str:
+        if not log.strip():
+            return ""
+        readable = re.sub(r"[^A-Za-z0-9]+", "-", check)[:100]
+        path = self.run.folder / f"logs/{binding}-{readable}-{digest_of_text(check, digest_of([log]))[:8]}.log"
+        with writing(path):
+            path.parent.mkdir(exist_ok=True)
+            path.write_bytes(log)
+        return f"logs/{path.name}"

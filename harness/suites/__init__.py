@@ -1,0 +1,1 @@
+"""Users' models, suites and input files, turned into checks."""

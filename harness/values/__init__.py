@@ -1,0 +1,1 @@
+"""Tensors and the other values that models take and give, in memory and on disk."""

@@ -1,0 +1,1 @@
+"""ONNX graphs built in code, each beside its NumPy oracle."""

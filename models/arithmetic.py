@@ -1,0 +1,43 @@
+"""CustomOpOne, which adds, and CustomOpTwo, which rounds."""
+
+import numpy as np
+
+from ort_parity.models.graph import Case, case, custom
+from ort_parity.models.samples import ordinary_numbers, typed
+from ort_parity.values.arrays import NDArray
+from ort_parity.values.data import Shape
+
+
+def round_half_away(x: NDArray) -> NDArray:
+    exact = np.nan_to_num(x.astype(np.float64))
+    return np.clip(np.trunc(exact + np.copysign(0.5, exact)), -(2**31), 2**31 - 1).astype(np.int32)
+
+
+def custom_op_one(type: str = "float32", shape: Shape = (3, 5)) -> Case:
+    x = ordinary_numbers(type, shape)
+    y = np.flip(x) * 4 + 1
+    return case(
+        custom("CustomOpOne", "x y", "sum"), {"x": typed(type, x), "y": typed(type, y)}, {"sum": typed(type, x + y)}
+    )
+
+
+def custom_op_one_edges() -> Case:
+    tiny, huge = np.finfo(np.float32).smallest_subnormal, np.finfo(np.float32).max
+    x = np.array([0.0, -0.0, -0.0, tiny, huge, np.inf, np.inf, np.nan, 2**24], np.float32)
+    y = np.array([-0.0, -0.0, 0.0, tiny, huge, 1, -np.inf, 1, 1], np.float32)
+    with np.errstate(all="ignore"):
+        return case(custom("CustomOpOne", "x y", "sum"), {"x": x, "y": y}, {"sum": x + y})
+
+
+def custom_op_two(numbers: NDArray) -> Case:
+    x = numbers.astype(np.float32)
+    return case(custom("CustomOpTwo", "x", "rounded"), {"x": x}, {"rounded": round_half_away(x)})
+
+
+def one_then_two() -> Case:
+    """The example that ONNX Runtime's own binding tests use."""
+    x = (np.arange(1, 16) * 1.1).astype(np.float32)
+    x[9:] -= 1
+    x, y = x.reshape(3, 5), x[::-1].reshape(3, 5)
+    nodes = [custom("CustomOpOne", "input_1 input_2", "sum"), custom("CustomOpTwo", "sum", "output")]
+    return case(nodes, {"input_1": x, "input_2": y}, {"output": round_half_away(x + y)})

@@ -1,0 +1,80 @@
+// The op test.faults:Fault copies a float tensor, except that it misbehaves in the bindings that its `in` names.
+#include <unistd.h>
+
+#include <cmath>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <fstream>
+#include <iterator>
+#include <random>
+#include <string>
+
+#include "onnxruntime_lite_custom_op.h"
+
+#ifdef NEEDS_PYTHON
+extern "C" int Py_IsInitialized();
+#endif
+
+namespace {
+
+std::string ThisBinding() {
+  std::ifstream file("/proc/self/maps");
+  std::string maps(std::istreambuf_iterator<char>(file), {});
+  if (maps.find("libjvm.so") != std::string::npos) return "java";
+  return maps.find("libcoreclr.so") != std::string::npos ? "dotnet" : "python";
+}
+
+void Flood() {
+  std::string line = "\x1b[2J{\"type\":\"Observed\"}" + std::string(1000, 'x') + "\n";
+  for (int i = 0; i < 20000; ++i) {
+    std::fputs(line.c_str(), stdout);
+    std::fputs(line.c_str(), stderr);
+  }
+}
+
+struct Fault {
+  Fault(const OrtApi*, const OrtKernelInfo* raw) {
+    Ort::ConstKernelInfo info(raw);
+    if (info.GetAttribute<std::string>("in").find(ThisBinding()) != std::string::npos) {
+      fault = info.GetAttribute<std::string>("fault");
+    }
+  }
+
+  Ort::Status Compute(const Ort::Custom::Tensor<float>& input, Ort::Custom::Tensor<float>& output) {
+    const size_t count = input.NumberOfElement();
+    float* y = output.Allocate(input.Shape());
+    std::memcpy(y, input.Data(), (count - (fault == "unwritten")) * sizeof(float));
+    if (fault == "one-bit") reinterpret_cast<unsigned char*>(y + count - 1)[0] ^= 1;
+    if (fault == "plus-one") y[0] += 1;
+    if (fault == "random") y[0] = static_cast<float>(std::random_device()() >> 8);
+    if (fault == "scribble") const_cast<float*>(input.Data())[0] += 1;
+    if (fault == "crash") *static_cast<volatile int*>(nullptr) = 0;
+    if (fault == "exit-zero") std::exit(0);
+    if (fault == "crash-at-exit") std::atexit([] { std::abort(); });
+    if (fault == "flood") Flood();
+    if (fault == "leak") std::memset(leaked = std::malloc(64 << 10), 1, 64 << 10);
+    if (fault == "fork-and-crash" && fork() != 0) std::abort();
+    while (fault == "hang" || fault == "fork-and-crash") sleep(1);
+    if (fault == "refuse") return Ort::Status("planted refusal", ORT_FAIL);
+    return Ort::Status(nullptr);
+  }
+
+  std::string fault;
+  void* volatile leaked = nullptr;
+};
+
+}  // namespace
+
+extern "C" OrtStatus* RegisterCustomOps(OrtSessionOptions* options, const OrtApiBase* base) {
+  Ort::InitApi(base->GetApi(ORT_API_VERSION));
+#ifdef NEEDS_PYTHON
+  Py_IsInitialized();
+#endif
+  static OrtCustomOpDomain* domain = [] {
+    Ort::CustomOpDomain made("test.faults");
+    made.Add(Ort::Custom::CreateLiteCustomOp<Fault>("Fault", "CPUExecutionProvider"));
+    return made.release();
+  }();
+  return Ort::GetApi().AddCustomOpDomain(options, domain);
+}
