@@ -5,7 +5,17 @@ namespace {
 
 Registry AllOps() {
   Registry registry;
+  AddArgumentOps(registry);
   AddArithmeticOps(registry);
+  AddAttributeOps(registry);
+  AddElementTypeOps(registry);
+  AddErrorOps(registry);
+  AddOpaqueOps(registry);
+  AddProbeOps(registry);
+  AddSchemaOps(registry);
+  AddScratchMemoryOps(registry);
+  AddStringOps(registry);
+  AddVariadicOps(registry);
   return registry;
 }
 

@@ -1,6 +1,7 @@
 // What every op family needs: ONNX Runtime's headers, and somewhere to put its ops.
 #pragma once
 
+#include <algorithm>
 #include <cstring>
 #include <functional>
 #include <memory>
@@ -48,6 +49,16 @@ class Registry {
   Ort::CustomOpDomain domain_{"test.customop"};
 };
 
+void AddArgumentOps(Registry& registry);
 void AddArithmeticOps(Registry& registry);
+void AddAttributeOps(Registry& registry);
+void AddElementTypeOps(Registry& registry);
+void AddErrorOps(Registry& registry);
+void AddOpaqueOps(Registry& registry);
+void AddProbeOps(Registry& registry);
+void AddSchemaOps(Registry& registry);
+void AddScratchMemoryOps(Registry& registry);
+void AddStringOps(Registry& registry);
+void AddVariadicOps(Registry& registry);
 
 }  // namespace customop

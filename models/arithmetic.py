@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ort_parity.models.graph import Case, case, custom
+from ort_parity.models.graph import Case, case, custom, node
 from ort_parity.models.samples import ordinary_numbers, typed
 from ort_parity.values.arrays import NDArray
 from ort_parity.values.data import Shape
@@ -41,3 +41,14 @@ def one_then_two() -> Case:
     x, y = x.reshape(3, 5), x[::-1].reshape(3, 5)
     nodes = [custom("CustomOpOne", "input_1 input_2", "sum"), custom("CustomOpTwo", "sum", "output")]
     return case(nodes, {"input_1": x, "input_2": y}, {"output": round_half_away(x + y)})
+
+
+def negate_in_second_library() -> Case:
+    x = np.array([1, -2.5, 0], np.float32)
+    nodes = [custom("CustomOpOne", "x x", "doubled"), node("Negate", "doubled", "y", "test.second")]
+    return case(nodes, {"x": x}, {"y": -(x + x)})
+
+
+def unequal_shapes() -> Case:
+    x, y = np.ones(3, np.float32), np.ones(4, np.float32)
+    return case(custom("CustomOpOne", "x y", "sum"), {"x": x, "y": y}, {"sum": x})

@@ -5,7 +5,9 @@ import numpy as np
 from ort_parity.checks.check import Check, outputs
 from ort_parity.checks.files import BUNDLED
 from ort_parity.checks.steps import OpenSession, RegisterLibrary, Run
+from ort_parity.suites.model_checks import model_checks
 from ort_parity.suites.model_file import read_model
+from ort_parity.suites.spec import ModelSpec
 from ort_parity.values.arrays import as_data
 
 
@@ -21,3 +23,22 @@ def test_the_custom_op_model_gives_upstreams_answer(run, upstream):
         Check("ops/upstream", (RegisterLibrary(BUNDLED), OpenSession(model), Run(feed)), outputs({"output": answer}))
     )
     assert report.checks[0].summary == "python, java and dotnet agree bit for bit, and with the oracle"
+
+
+# Every other model matches.
+NOT_MATCHING = {
+    "attr_tester": "wrong",
+    "copy_2_inputs_2_outputs": "wrong",
+    "copy_3_inputs_3_outputs": "wrong",
+    "test_types_UINT16": "differ",
+    "test_types_UINT32": "differ",
+    "test_types_UINT64": "differ",
+    "generic_sparse_to_dense_matmul": "differ",
+}
+
+
+def test_every_model_gets_a_truthful_verdict(run, upstream, op_library):
+    paths = [path for path in sorted(upstream.glob("*/*")) if path.suffix in (".onnx", ".pb")]
+    report = run(*(check for path in paths for check in model_checks(ModelSpec(path, [op_library.path()]))))
+    verdicts = {finding.id.split("/")[1]: finding.verdict for finding in report.checks}
+    assert verdicts == {path.stem: NOT_MATCHING.get(path.stem, "match") for path in paths}

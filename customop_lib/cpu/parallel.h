@@ -1,8 +1,6 @@
 // Splits a loop over ONNX Runtime's own intra-op threads.
 #pragma once
 
-#include <algorithm>
-
 #include "registry.h"
 
 namespace customop {

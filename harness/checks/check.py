@@ -20,6 +20,8 @@ class Terms(Struct, frozen=True, omit_defaults=True):
     only: tuple[str, ...] = ()
     # For checks of lifetime or load order, which an earlier check in the same process could change.
     fresh_process: bool = False
+    # The first ONNX Runtime release that has what is checked.
+    since: tuple[int, ...] = ()
     # The user's own tolerances. They hold between bindings too.
     tolerances: Tolerances = Tolerances()
     # The inputs were made up, so outputs that are all NaN or empty prove nothing.

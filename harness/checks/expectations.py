@@ -9,6 +9,9 @@ from ort_parity.checks.steps import Stage
 
 V = TypeVar("V")
 
+# For an error whose status code changes from release to release. The bindings must still all give the same one.
+ANY_CODE = "some status"
+
 
 class Failure(Struct, frozen=True, omit_defaults=True):
     """The check ends in an error. `code` is ONNX Runtime's status name, or None where the binding raises its own."""

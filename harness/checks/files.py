@@ -24,6 +24,14 @@ class Content:
 
 
 @dataclass(frozen=True)
+class Renamed:
+    """A model's own file under another name, with nothing beside it."""
+
+    model: Graph
+    name: str
+
+
+@dataclass(frozen=True)
 class UserFile:
     """Used where it lies, since a model's external data and a library's dependencies lie beside it."""
 
@@ -31,6 +39,6 @@ class UserFile:
     digest: str
 
 
-File: TypeAlias = Graph | BuiltLibrary | Content | UserFile
+File: TypeAlias = Graph | Renamed | BuiltLibrary | Content | UserFile
 
 BUNDLED = BuiltLibrary("customop")

@@ -58,6 +58,10 @@ class AddInitializer(Step, Generic[V], frozen=True):
     external: bool = False
 
 
+class EnableProfiling(Step, frozen=True):
+    """Has the next session log each node that it runs."""
+
+
 class OpenSession(Step, Generic[F], frozen=True):
     model: F
     source: ModelSource = "path"
@@ -65,10 +69,10 @@ class OpenSession(Step, Generic[F], frozen=True):
 
 
 class Describe(Step, frozen=True):
-    """Records what the session says of its model."""
+    """Records what the newest session says of its model, or, from its profile, the ops that it has run."""
 
     stage: ClassVar[Stage] = "describe"
-    what: Literal["signature", "metadata"]
+    what: Literal["signature", "metadata", "executed-ops"]
 
 
 class RunOptions(Struct, frozen=True, omit_defaults=True):

@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 import clr_loader
 import pythonnet
 
+from ort_parity.checks.status_codes import status_named
 from ort_parity.checks.steps import ModelSource, RegisterRoute, RunRoute
 from ort_parity.dotnet.values import Namespaces, Values, describe
 from ort_parity.execute.binding import (
@@ -20,7 +21,6 @@ from ort_parity.execute.binding import (
     Refusal,
     UnsupportedError,
     Versions,
-    status_named,
 )
 from ort_parity.values.data import Data
 
@@ -129,6 +129,14 @@ class DotnetBinding:
         if external:
             raise UnsupportedError(".NET cannot supply external initializers")
         options.AddInitializer(name, value)
+
+    def enable_profiling(self, options: Handle, prefix: str) -> None:
+        # In this order: a prefix set afterwards is ignored.
+        options.ProfileOutputPathPrefix = prefix
+        options.EnableProfiling = True
+
+    def end_profiling(self, session: Handle) -> str:
+        return str(session.EndProfiling())
 
     def open_session(self, options: Handle, path: str, source: ModelSource) -> Handle:
         if source == "buffer":

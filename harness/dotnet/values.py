@@ -123,7 +123,7 @@ class Values:
 
     def _struct(self, type: str) -> Any:
         if type not in _STRUCTS:
-            raise UnsupportedError(f".NET cannot make a {type} tensor")
+            raise UnsupportedError(f".NET cannot make a tensor of {type}")
         return getattr(self._ort if type.endswith("float16") else self._system, _STRUCTS[type])
 
     def _list(self, item_type: Any, items: list[Any]) -> Any:
@@ -142,7 +142,7 @@ class Values:
         if array.type == "string":
             return self._bridge.StringTensor(self._elements(array), shape)
         if array.type not in _STRUCTS:
-            raise UnsupportedError(f".NET cannot make a {array.type} tensor")
+            raise UnsupportedError(f".NET cannot make a tensor of {array.type}")
         return self._ort.OrtValue.CreateTensorValueWithData(
             self._ort.OrtMemoryInfo.DefaultInstance,
             self._tensors.TensorElementType(TYPES[array.type].onnx_code),

@@ -10,31 +10,6 @@ from ort_parity.values.data import Data
 # One of the binding's own objects.
 Handle: TypeAlias = Any
 
-# By number, from 1.
-STATUS_CODES = (
-    "FAIL",
-    "INVALID_ARGUMENT",
-    "NO_SUCHFILE",
-    "NO_MODEL",
-    "ENGINE_ERROR",
-    "RUNTIME_EXCEPTION",
-    "INVALID_PROTOBUF",
-    "MODEL_LOADED",
-    "NOT_IMPLEMENTED",
-    "INVALID_GRAPH",
-    "EP_FAIL",
-    "MODEL_LOAD_CANCELED",
-    "MODEL_REQUIRES_COMPILATION",
-    "NOT_FOUND",
-    "DEVICE_RESET",
-)
-_CODES_BY_LETTERS = {code.replace("_", ""): code for code in STATUS_CODES}
-
-
-def status_named(name: str) -> str:
-    """The C API's name for a binding's own spelling of a status. One that the C API lacks stays as it is."""
-    return _CODES_BY_LETTERS.get(name.replace("_", "").upper(), name)
-
 
 class UnsupportedError(Exception):
     """The binding has no public way to do this."""
@@ -94,6 +69,11 @@ class Binding(Protocol):
     def override_dimension(self, options: Handle, name: str, size: int, by_denotation: bool) -> None: ...
 
     def add_initializer(self, options: Handle, name: str, value: Handle, external: bool) -> None: ...
+
+    def enable_profiling(self, options: Handle, prefix: str) -> None: ...
+
+    def end_profiling(self, session: Handle) -> str:
+        """Returns the profile's path."""
 
     def open_session(self, options: Handle, path: str, source: ModelSource) -> Handle: ...
 

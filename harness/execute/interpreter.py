@@ -10,7 +10,8 @@ from ort_parity.checks import steps
 from ort_parity.checks.session_options import SETTINGS
 from ort_parity.errors import ParityError
 from ort_parity.execute.binding import Binding, Call, Handle, Refusal, UnsupportedError
-from ort_parity.execute.observation import Observation
+from ort_parity.execute.observation import Observation, PlacedNode
+from ort_parity.execute.profiles import take_profile
 from ort_parity.execute.protocol import Request, StagedStep
 from ort_parity.values.data import Data, Fact
 from ort_parity.values.tensor_store import TensorStore, Value
@@ -40,6 +41,8 @@ class Interpreter:
         # Bindings borrow these bytes and do not copy them.
         self._input_memory: list[Data] = []
         self._initializer_memory: list[Data] = []
+        self._profile_prefix = f"{request.folder}/profile-{os.getpid()}"
+        self._nodes: tuple[PlacedNode, ...] | None = None
         self.exiting = False
 
     def observe(self) -> Observation:
@@ -90,12 +93,16 @@ class Interpreter:
                 self._initializer_memory.append(self._store.get(value))
                 self._held["kept"].append(binding.new_value(name, self._initializer_memory[-1], "usual"))
                 binding.add_initializer(self._options(), name, self._held["kept"][-1], external)
+            case steps.EnableProfiling():
+                binding.enable_profiling(self._options(), self._profile_prefix)
             case steps.OpenSession(model, source, name):
                 self._session_index[name] = len(self._held["session"])
                 self._held["session"].append(binding.open_session(self._options(), self._path(model), source))
             case steps.Describe("signature"):
                 inputs, outputs = binding.signature(self._held["session"][-1])
                 self._values |= {"inputs": Fact(inputs), "outputs": Fact(outputs)}
+            case steps.Describe("executed-ops"):
+                self._values["executed ops"] = Fact(sorted(node.op for node in self._executed_nodes()))
             case steps.Describe():
                 metadata = binding.metadata(self._held["session"][-1])
                 self._values |= {field: Fact(value) for field, value in metadata._asdict().items()}
@@ -126,6 +133,11 @@ class Interpreter:
 
     def _path(self, file: str) -> str:
         return os.path.join(self._request.folder, self._request.files[file])  # noqa: PTH118
+
+    def _executed_nodes(self) -> tuple[PlacedNode, ...]:
+        if self._nodes is None:
+            self._nodes = take_profile(Path(self._binding.end_profiling(self._held["session"][-1])))
+        return self._nodes
 
     def _register(self, step: steps.RegisterLibrary[str]) -> None:
         if step.python_symbols and self._binding.hosted:
@@ -205,6 +217,10 @@ class Interpreter:
     def _close_all(self) -> None:
         self._begin("close")
         self._release(*_CLOSING_ORDER)
+        if any(isinstance(step, steps.EnableProfiling) for step in self._request.steps):
+            # A session that failed writes its profile as it closes.
+            for leftover in Path(self._request.folder).glob(f"{Path(self._profile_prefix).name}_*"):
+                leftover.unlink()
 
 
 def _storable(text: str, limit: int | None = _MESSAGE_LIMIT) -> str:

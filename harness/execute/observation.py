@@ -1,5 +1,6 @@
 """What a binding is, and what it did with a check. Run folders store both, so fields can be added but not changed."""
 
+import re
 from typing import Literal, TypeAlias
 
 from msgspec import Struct
@@ -17,6 +18,20 @@ class Identity(Struct, frozen=True):
     # The ONNX Runtime binary that the process really mapped.
     native_path: str
     native_digest: str
+
+
+def release(ort_version: str) -> tuple[int, ...]:
+    """The numbers of a version. A development build of 1.30 counts as 1.30."""
+    return tuple(map(int, re.findall("[0-9]+", ort_version)[:3]))
+
+
+class PlacedNode(Struct, frozen=True, order=True):
+    """A node that ran, by ONNX Runtime's own profile."""
+
+    name: str
+    op: str
+    # In lower case, less "ExecutionProvider".
+    provider: str
 
 
 class Observation(Struct, frozen=True, omit_defaults=True):

@@ -18,6 +18,7 @@ StagedStep: TypeAlias = (
     | steps.SetOption
     | steps.OverrideDimension
     | steps.AddInitializer[Value]
+    | steps.EnableProfiling
     | steps.OpenSession[str]
     | steps.Describe
     | steps.Run[Value]

@@ -55,7 +55,11 @@ class Supervisor:
 
     def observe(self, request: bytes, timeout: float, *, fresh: bool) -> Sighting:
         with self._worker(fresh) as worker:
-            return self._watch(worker, timeout, lambda: self._exchange(worker, request, timeout))
+            sighting = self._watch(worker, timeout, lambda: self._exchange(worker, request, timeout))
+            if sighting.observation.stage == "close":
+                # It may have left something open, which must not reach the next check.
+                self._retire(worker)
+            return sighting
 
     def finish(self) -> Sighting | None:
         """Lets the shared worker exit as a program would, and returns what happened unless that was nothing."""

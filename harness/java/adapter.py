@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 
 import jpype
 
+from ort_parity.checks.status_codes import status_named
 from ort_parity.checks.steps import ModelSource, RegisterRoute, RunRoute
 from ort_parity.execute.binding import (
     Binding,
@@ -17,7 +18,6 @@ from ort_parity.execute.binding import (
     Refusal,
     UnsupportedError,
     Versions,
-    status_named,
 )
 from ort_parity.java.values import Values, describe, direct_buffer, java
 from ort_parity.values.data import Data
@@ -120,6 +120,12 @@ class JavaBinding:
             options.addExternalInitializers(_linked_map({name: value}))
         else:
             options.addInitializer(name, value)
+
+    def enable_profiling(self, options: Handle, prefix: str) -> None:
+        options.enableProfiling(prefix)
+
+    def end_profiling(self, session: Handle) -> str:
+        return str(session.endProfiling())
 
     def open_session(self, options: Handle, path: str, source: ModelSource) -> Handle:
         if source == "path":

@@ -133,7 +133,7 @@ class Values:
 
     def _java_type(self, array: Array) -> Any:
         if array.type not in _JAVA_TYPES:
-            raise UnsupportedError(f"Java cannot make a {array.type} tensor")
+            raise UnsupportedError(f"Java cannot make a tensor of {array.type}")
         return java("ai.onnxruntime.OnnxJavaType").valueOf(_JAVA_TYPES[array.type])
 
     def _strings(self, array: Array) -> Any:
@@ -147,14 +147,14 @@ class Values:
 
     def _new_from_arrays(self, array: Array) -> Any:
         if array.type not in _PRIMITIVES:
-            raise UnsupportedError(f"Java has no array type that makes a {array.type} tensor")
+            raise UnsupportedError(f"Java has no array type that makes a tensor of {array.type}")
         if array.type == "string":
             flat = self._strings(array)
         else:
             flat = jpype.JArray(getattr(jpype, f"J{_PRIMITIVES[array.type]}"))(to_numpy(array).ravel())
-        if array.shape:
+        if len(array.shape) > 1:
             return self._create(self._env, java("ai.onnxruntime.OrtUtil").reshape(flat, _longs(array.shape)))
-        return self._create(self._env, java("java.lang.reflect.Array").get(flat, 0))
+        return self._create(self._env, flat if array.shape else java("java.lang.reflect.Array").get(flat, 0))
 
     def _read_buffer(self, tensor: Any) -> Data:
         info = tensor.getInfo()

@@ -7,6 +7,7 @@ from functools import cache
 from typing import NamedTuple
 
 from ort_parity.checks.known import KnownDifference, Prediction, Symptom
+from ort_parity.execute.observation import release
 from ort_parity.judge.evidence import Evidence, Witness
 from ort_parity.judge.spelling import spell
 from ort_parity.values.tensor_store import Compound, TensorStore, Value, tensors_in
@@ -92,9 +93,7 @@ def _covers(versions: str, version: str) -> bool:
         return True
     from packaging.specifiers import SpecifierSet
 
-    # A development build of 1.30 counts as 1.30.
-    release = re.match(r"[0-9]+(\.[0-9]+)*", version)
-    return release is not None and release[0] in SpecifierSet(versions)
+    return ".".join(map(str, release(version))) in SpecifierSet(versions)
 
 
 def _shows(symptom: Symptom, evidence: Evidence, suspect: Witness) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import combinations
 from typing import Any
 
-from ort_parity.checks.expectations import Tolerances
+from ort_parity.checks.expectations import ANY_CODE, Tolerances
 from ort_parity.execute.observation import Observation
 from ort_parity.judge.comparison import Comparator, Comparison, Party
 from ort_parity.judge.differences import describe
@@ -161,7 +161,7 @@ class _Trial:
     def _agreement(self, witnesses: Sequence[Witness]) -> Finding:
         first, expect = witnesses[0], self._check.expect
         if self._declined:
-            return self._found("not-run", f"{self._declined[0].binding}: {self._declined[0].observation.message}")
+            return self._found("not-run", self._declined[0].observation.message)
         if self._check.terms.generated_inputs and all_empty_or_nan(
             first.observation.values.values(), first.run.tensors
         ):
@@ -171,7 +171,7 @@ class _Trial:
         bits_equal = all(self._between(left, right).bits_equal for left, right in combinations(witnesses, 2))
         who = names([each.binding for each in witnesses])
         if expect and expect.failure:
-            summary = f"{who} refused as expected, with {expect.failure.code or 'an error'}"
+            summary = f"{who} refused as expected, with {first.observation.code or 'an error'}"
         elif len(witnesses) == 1:
             summary = f"{who} agrees with the oracle"
             bits_equal = self._against_oracle(first).bits_equal
@@ -201,8 +201,10 @@ class _Trial:
     def _ends_as_expected(self, seen: Observation) -> bool:
         if not (failure := self._check.expect and self._check.expect.failure):
             return seen.outcome == "ok"
-        same_error = (seen.outcome, seen.stage, seen.code) == ("error", failure.stage, failure.code)
-        return same_error and failure.fragment in seen.message
+        right_code = seen.code is not None if failure.code == ANY_CODE else seen.code == failure.code
+        return (
+            (seen.outcome, seen.stage) == ("error", failure.stage) and right_code and failure.fragment in seen.message
+        )
 
     def _between(self, left: Witness, right: Witness) -> Comparison:
         exact = (

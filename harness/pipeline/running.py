@@ -9,8 +9,9 @@ from ort_parity.checks.files import UserFile
 from ort_parity.checks.known import amend, bundled_differences
 from ort_parity.checks.selection import select
 from ort_parity.errors import MachineError, writing
+from ort_parity.execute.observation import Observation, release
 from ort_parity.execute.protocol import Request, encode
-from ort_parity.execute.supervisor import CannotStartError, Supervisor
+from ort_parity.execute.supervisor import CannotStartError, Sighting, Supervisor
 from ort_parity.judge.comparison import Comparator
 from ort_parity.judge.findings import Finding
 from ort_parity.pipeline.crew import Crew
@@ -33,7 +34,7 @@ def run_checks(checks: Sequence[Check], settings: Settings, crew: Crew, progress
     known = amend(bundled_differences(), settings.known_files)
     crew.confirm()
     crew.warm_up(settings)
-    library = build_op_library(crew.cache) if any(map(uses_built_library, checks)) else None
+    library = build_op_library(crew.cache, sanitize=settings.sanitize) if any(map(uses_built_library, checks)) else None
     users_files = [file.path for check in checks for file in files_of(check) if isinstance(file, UserFile)]
     folder = settings.out.absolute()
     with claimed(settings.out, spare=users_files):
@@ -75,6 +76,7 @@ class _Lane:
         self._writer = writer
         self._progress = progress
         self._supervisor: Supervisor | None = None
+        self._ort_version = ""
 
     def run_all(self) -> None:
         self._progress.update(self._binding, "starting")
@@ -85,6 +87,7 @@ class _Lane:
         except MachineError as error:
             self._give_up(error)
             return
+        self._ort_version = identity.ort_version
         self._writer.add_runtime(Runtime(self._binding, identity))
         self._observe(list(self._writer.run.checks.values()), rerun=False)
         if self._supervisor and not self._crew.keep_warm and (fault := self._supervisor.finish()):
@@ -99,6 +102,12 @@ class _Lane:
             if not self._supervisor:
                 break
             self._progress.update(self._binding, f"{'rerun ' * rerun}{number}/{len(checks)}")
+            if release(self._ort_version) < check.terms.since:
+                reason = f"it needs ONNX Runtime {'.'.join(map(str, check.terms.since))} or later"
+                self._writer.add_sighting(
+                    check.id, self._binding, Sighting(Observation("not-run", message=reason), b""), 0
+                )
+                continue
             request = encode(Request(str(self._writer.run.folder), check.steps, check.files))
             started = time.perf_counter()
             try:

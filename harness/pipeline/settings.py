@@ -19,5 +19,7 @@ class Settings:
     known_files: Sequence[Path] = ()
     patterns: Sequence[str] = ()
     timeout: float = DEFAULT_TIMEOUT
+    # Build the op library with AddressSanitizer and UBSan. The caller preloads their runtime.
+    sanitize: bool = False
     # The command line that would run the same checks.
     command: Sequence[str] = ()

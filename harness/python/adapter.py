@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NoReturn
 
+from ort_parity.checks.status_codes import status_named
 from ort_parity.checks.steps import ModelSource, RegisterRoute, RunRoute
 from ort_parity.execute.binding import (
     Binding,
@@ -19,7 +20,6 @@ from ort_parity.execute.binding import (
     Refusal,
     UnsupportedError,
     Versions,
-    status_named,
 )
 from ort_parity.python.values import Values, describe, needs_ort_value
 from ort_parity.values.data import Data
@@ -97,12 +97,18 @@ class PythonBinding:
         else:
             options.add_initializer(name, value.as_ort_value())
 
+    def enable_profiling(self, options: Handle, prefix: str) -> None:
+        options.enable_profiling, options.profile_file_prefix = True, prefix
+
+    def end_profiling(self, session: Handle) -> str:
+        return str(session.end_profiling())
+
     def open_session(self, options: Handle, path: str, source: ModelSource) -> Handle:
         if source == "buffer":
             raise UnsupportedError("Python cannot open a model from a buffer")
         model = path if source == "path" else Path(path).read_bytes()
         # Left on, the fallback would retry on the CPU and hide the error that the other bindings raise.
-        session = self._ort.InferenceSession(model, options, providers=["CPUExecutionProvider"], enable_fallback=0)
+        session = self._ort.InferenceSession(model, options, enable_fallback=0)
         session.disable_fallback()
         return session
 

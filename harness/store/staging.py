@@ -8,7 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from ort_parity.checks.check import Check
-from ort_parity.checks.files import BuiltLibrary, Content, File, UserFile
+from ort_parity.checks.files import BuiltLibrary, Content, File, Renamed, UserFile
 from ort_parity.models.graph import Graph
 from ort_parity.provision.op_library import OpLibrary
 from ort_parity.store.records import StoredCheck
@@ -61,6 +61,8 @@ class Stager:
                 return self._write(digest_of_text(self._library.source_digest, file), {name or built.name: built})
             case Content(name, data):
                 return self._write(digest_of_text(name, data and digest_of([data])), {name: data})
+            case Renamed(model, name):
+                return self._place(Content(name, model.files()["model.onnx"]))
             case Graph():
                 contents = file.files()
                 return self._write(digest_of(contents.values()), dict(contents))
@@ -78,7 +80,7 @@ def _with_references(item: Any, store_file: Callable[[File], str], store_data: C
     def convert(item: Any) -> Any:
         if isinstance(item, Array | ChunkedArray | Group | Fact):
             return store_data(item)
-        if isinstance(item, Graph | BuiltLibrary | Content | UserFile):
+        if isinstance(item, File):
             return store_file(item)
         if isinstance(item, msgspec.Struct):
             return replace(item, **{name: convert(getattr(item, name)) for name in item.__struct_fields__})

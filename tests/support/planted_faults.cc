@@ -49,6 +49,7 @@ struct Fault {
     if (fault == "plus-one") y[0] += 1;
     if (fault == "random") y[0] = static_cast<float>(std::random_device()() >> 8);
     if (fault == "scribble") const_cast<float*>(input.Data())[0] += 1;
+    if (fault == "overflow") y[count] = 0;
     if (fault == "crash") *static_cast<volatile int*>(nullptr) = 0;
     if (fault == "exit-zero") std::exit(0);
     if (fault == "crash-at-exit") std::atexit([] { std::abort(); });

@@ -1,0 +1,33 @@
+"""Reads which provider ran each node out of ONNX Runtime's profile."""
+
+import re
+from pathlib import Path
+
+from ort_parity.execute.observation import PlacedNode
+
+# ONNX Runtime writes names into its JSON unescaped, so a model with a quote in one gives a file that no parser takes.
+_EVENT_START = '\n{"cat" : '
+_NODE_EVENT = re.compile(r'"Node",.*?"name" :"(.*)_kernel_time","args" : (.*)', re.DOTALL)
+# A fused node is named after a hash of the model's path and of the build, which differ between bindings.
+_FUSED_HASH = re.compile(r"(TRTKernel_).*_\d{6,}(?=_\d)")
+
+
+def take_profile(path: Path) -> tuple[PlacedNode, ...]:
+    """Each node once, however often it ran. Deletes the file."""
+    text = path.read_text("utf-8", errors="replace")
+    path.unlink()
+    events = filter(None, map(_NODE_EVENT.match, text.split(_EVENT_START)))
+    nodes = {
+        PlacedNode(
+            _FUSED_HASH.sub(r"\1subgraph", name),
+            _FUSED_HASH.sub(r"\1subgraph", _argument("op_name", arguments)),
+            _argument("provider", arguments).removesuffix("ExecutionProvider").lower(),
+        )
+        for name, arguments in (event.groups() for event in events)
+    }
+    return tuple(sorted(nodes))
+
+
+def _argument(key: str, arguments: str) -> str:
+    found = re.search(rf'"{key}" : "([^"]*)"', arguments)
+    return found[1] if found else "unknown"

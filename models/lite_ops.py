@@ -1,0 +1,126 @@
+"""The ops that each show one feature of ONNX Runtime's lite custom-op API."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from ort_parity.models.graph import CUSTOM_DOMAIN, Case, case, custom, node
+from ort_parity.models.samples import ordinary, ordinary_numbers
+from ort_parity.values.arrays import NDArray, from_numpy, strings, to_numpy
+from ort_parity.values.data import Array, Shape, from_elements
+from ort_parity.values.element_types import TYPES
+from ort_parity.values.value_types import TensorType
+
+
+def _floats(shape: Shape) -> NDArray:
+    return ordinary_numbers("float32", shape).astype(np.float32)
+
+
+def affine(shape: Shape, bias: float | None) -> Case:
+    x = _floats(shape)
+    inputs = {"x": x, "factor": np.array([-4], np.float32)} | (
+        {} if bias is None else {"bias": np.array([bias], np.float32)}
+    )
+    return case(custom("Affine", " ".join(inputs), "y"), inputs, {"y": x * np.float32(-4) + np.float32(bias or 0)})
+
+
+def dot(left: Sequence[int], right: Sequence[int]) -> Case:
+    product = sum(a * b for a, b in zip(left, right, strict=False))
+    wrapped = np.int64((product + 2**63) % 2**64 - 2**63)
+    return case(
+        custom("Dot", "a b", "y"), {"a": np.array(left, np.int64), "b": np.array(right, np.int64)}, {"y": wrapped}
+    )
+
+
+def partition(*, with_mask: bool, with_dropped: bool) -> Case:
+    x = _floats((5,))
+    mask = x > 0 if with_mask else np.ones(5, bool)
+    inputs = {"x": x} | ({"mask": mask} if with_mask else {})
+    outputs = {"kept": x[mask]} | ({"dropped": x[~mask]} if with_dropped else {})
+    return case(custom("Partition", " ".join(inputs), " ".join(outputs)), inputs, outputs)
+
+
+def echo_attributes(given: Mapping[str, Any]) -> Case:
+    defaults = {"integer": 7, "real": 0.5, "text": "default", "integers": [1, 2], "reals": [0.25], "table": []}
+    types = {"integer": "i8", "real": "f4", "text": "O", "integers": "i8", "reals": "f4", "table": "f8"}
+    outputs = {name: np.array(value, types[name]) for name, value in {**defaults, **given}.items()}
+    attributes = {name: from_numpy(outputs[name]) if name == "table" else value for name, value in given.items()}
+    return case(custom("EchoAttributes", "", " ".join(outputs), **attributes), {}, outputs)
+
+
+def accumulate(step: int, total: int) -> Case:
+    return case(custom("Accumulate", "step", "total"), {"step": np.array([step], np.int64)}, {"total": np.int64(total)})
+
+
+def upper(texts: NDArray) -> Case:
+    shouted = strings(*(text.encode().upper() for text in texts.ravel())).reshape(texts.shape)
+    return case(custom("Upper", "x", "y"), {"x": texts}, {"y": shouted})
+
+
+def join(texts: Sequence[str], separator: str) -> Case:
+    inputs = {"x": strings(*texts), "separator": strings(separator)}
+    return case(custom("Join", "x separator", "y"), inputs, {"y": strings(separator.join(texts)).reshape(())})
+
+
+def bytes_to_string(content: bytes) -> Case:
+    return case(custom("BytesToString", "x", "y"), {"x": np.frombuffer(content, np.uint8)}, {"y": strings(content)})
+
+
+def chain(shapes: Sequence[Shape]) -> Case:
+    inputs = {f"x{index}": _floats(shape) + index for index, shape in enumerate(shapes)}
+    joined = np.concatenate([np.ravel(each) for each in inputs.values()])
+    return case(custom("Chain", " ".join(inputs), "y"), inputs, {"y": joined})
+
+
+def mirror(shapes: Sequence[Shape]) -> Case:
+    inputs = {f"x{index}": _floats(shape) + index for index, shape in enumerate(shapes)}
+    outputs = {f"y{index}": each for index, each in enumerate(reversed(inputs.values()))}
+    return case(custom("Mirror", " ".join(inputs), " ".join(outputs)), inputs, outputs)
+
+
+def type_codes(types: Sequence[str]) -> Case:
+    inputs = {type: ordinary(type, (2,)) for type in types}
+    codes = np.array([TYPES[type].onnx_code for type in types], np.int64)
+    return case(custom("TypeCodes", " ".join(inputs), "codes"), inputs, {"codes": codes})
+
+
+def reverse(value: Array) -> Case:
+    backwards = from_elements(value.type, value.shape, value.elements()[::-1])
+    return case(custom("Reverse", "x", "y"), {"x": value}, {"y": backwards})
+
+
+def reverse_between_casts(type: str) -> Case:
+    """For types that not every binding can carry."""
+    x = to_numpy(ordinary("float32" if TYPES[type].kind == "float" else "int64", (2, 3)))
+    x = np.abs(x) if TYPES[type].kind == "uint" else x
+    nodes = [
+        node("Cast", "x", "narrow", to=TYPES[type].onnx_code),
+        custom("Reverse", "narrow", "backwards"),
+        node("Cast", "backwards", "y", to=TYPES[x.dtype.name].onnx_code),
+    ]
+    return case(nodes, {"x": x}, {"y": np.flip(x)})
+
+
+def median(count: int) -> Case:
+    x = np.arange(count, dtype=np.int64) * 7919 % 1009 - 500
+    # The input comes back too, to show that it was left alone.
+    nodes = [custom("Median", "x", "median"), node("Sub", "x median", "centred")]
+    middle = np.sort(x)[(count - 1) // 2] if count else np.int64(0)
+    return case(nodes, {"x": x}, {"median": middle, "centred": x - middle})
+
+
+def repeat() -> Case:
+    x = _floats((2, 3))
+    types = {"y": TensorType("float32")}
+    return case(custom("Repeat", "x", "y", times=4), {"x": x}, {"y": np.repeat(x[..., None], 4, -1)}, types=types)
+
+
+def since_opset(opset: int) -> Case:
+    return case(custom("SinceOpsetTwo", "", "y"), {}, {"y": np.int64(2)}, opsets={CUSTOM_DOMAIN: opset})
+
+
+def thread_count(threads: int) -> Case:
+    return case(
+        custom("ThreadCount", "expected", "y"), {"expected": np.array([threads], np.int64)}, {"y": np.int64(threads)}
+    )

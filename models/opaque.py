@@ -1,0 +1,40 @@
+"""A string that crosses a graph inside an object that the library owns."""
+
+import numpy as np
+
+from ort_parity.models.graph import Case, Graph, case, custom, node
+from ort_parity.values.arrays import strings
+from ort_parity.values.value_types import OpaqueType
+
+GREETING = "hi, hello, high, highest"
+_WRAP = custom("Wrap", "text", "handle")
+
+
+def round_trip(text: str = GREETING) -> Case:
+    nodes = [_WRAP, custom("MaskH", "handle", "masked"), custom("Unwrap", "masked", "result")]
+    return case(nodes, {"text": strings(text)}, {"result": strings(text.replace("h", "_"))})
+
+
+def wrong_handle() -> Case:
+    return case(custom("Unwrap", "handle", "result"), {"handle": np.array([12345], np.int64)}, {"result": strings("")})
+
+
+def stale_handle() -> Case:
+    """Whichever Unwrap runs second finds the object gone."""
+    nodes = [
+        _WRAP,
+        custom("Unwrap", "handle", "first"),
+        custom("MaskH", "handle", "masked"),
+        custom("Unwrap", "masked", "second"),
+    ]
+    return case(nodes, {"text": strings(GREETING)}, {"first": strings(""), "second": strings("")})
+
+
+def left_wrapped(live: int) -> Case:
+    """Wraps an object that nothing unwraps, then counts all the live ones."""
+    return case([_WRAP, custom("LiveObjects", "handle", "live")], {"text": strings(GREETING)}, {"live": np.int64(live)})
+
+
+def opaque_input() -> Graph:
+    type = OpaqueType("Greeting", "test.customop")
+    return Graph([node("Identity", "x", "y")], {"x": type}, {"y": type})
