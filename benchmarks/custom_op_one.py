@@ -1,5 +1,6 @@
 """Times CustomOpOne beside ONNX Runtime's own Add, in one process, turn about."""
 
+import argparse
 import os
 import statistics
 import time
@@ -11,23 +12,31 @@ from ort_parity.provision.cache import Cache
 from ort_parity.provision.op_library import build_op_library
 from ort_parity.values.value_types import TensorType
 
-ELEMENTS = 16 << 20
+ELEMENTS = {"cpu": 16 << 20, "cuda": 64 << 20}
 
 
 def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "device", nargs="?", default="cpu", choices=ELEMENTS, help="cuda needs onnxruntime-gpu installed"
+    )
+    device = parser.parse_args().device
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime as ort
 
     options = ort.SessionOptions()
-    options.register_custom_ops_library(str(build_op_library(Cache()).path()))
+    options.register_custom_ops_library(str(build_op_library(Cache(), cuda=device == "cuda").path()))
     # Or the idle session's threads would take the cores from the one being timed.
     options.add_session_config_entry("session.force_spinning_stop", "1")
-    vector = TensorType("float32", (ELEMENTS,))
-    values = {name: ort.OrtValue.ortvalue_from_numpy(np.ones(ELEMENTS, np.float32)) for name in "xyz"}
+    if device == "cuda":
+        ort.preload_dlls()
+        options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
+    vector = TensorType("float32", (ELEMENTS[device],))
+    values = {name: ort.OrtValue.ortvalue_from_numpy(np.ones(ELEMENTS[device], np.float32), device) for name in "xyz"}
     runs = {}
     for step in (node("Add", "x y", "z"), custom("CustomOpOne", "x y", "z")):
         model = Graph([step], {"x": vector, "y": vector}, {"z": vector}).files()["model.onnx"]
-        session = ort.InferenceSession(model, options)
+        session = ort.InferenceSession(model, options, [f"{device.upper()}ExecutionProvider"], enable_fallback=0)
         binding = session.io_binding()
         binding.bind_ortvalue_input("x", values["x"])
         binding.bind_ortvalue_input("y", values["y"])

@@ -16,6 +16,11 @@ Registry AllOps() {
   AddScratchMemoryOps(registry);
   AddStringOps(registry);
   AddVariadicOps(registry);
+#ifdef WITH_CUDA
+  cuda::AddMemoryTypeOps(registry);
+  cuda::AddResourceOps(registry);
+  cuda::AddStreamOps(registry);
+#endif
   return registry;
 }
 

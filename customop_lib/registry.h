@@ -61,4 +61,10 @@ void AddScratchMemoryOps(Registry& registry);
 void AddStringOps(Registry& registry);
 void AddVariadicOps(Registry& registry);
 
+namespace cuda {
+void AddMemoryTypeOps(Registry& registry);
+void AddResourceOps(Registry& registry);
+void AddStreamOps(Registry& registry);
+}  // namespace cuda
+
 }  // namespace customop

@@ -7,8 +7,9 @@ import pytest
 from hypothesis import settings
 
 from ort_parity.errors import MachineError
-from ort_parity.pipeline.bindings import BINDINGS, recipe, wanted_packages
+from ort_parity.pipeline.bindings import BINDINGS, DEFAULT_VERSION, recipe, wanted_packages
 from ort_parity.pipeline.crew import Crew
+from ort_parity.pipeline.launching import launch_for
 from ort_parity.pipeline.progress import Progress
 from ort_parity.pipeline.running import run_checks
 from ort_parity.pipeline.settings import Settings
@@ -17,6 +18,7 @@ from ort_parity.provision.compiler import find_compiler
 from ort_parity.provision.op_library import build_op_library, ort_headers
 from ort_parity.values.digests import digest_of_file
 from support import ROOT, UPSTREAM_MODELS, run_cli
+from support.gpu import local_gpu_feed
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -50,6 +52,18 @@ def require_versions(provisioned):
 def bindings(require_versions):
     """The launch of each real binding."""
     return require_versions({})
+
+
+@pytest.fixture(scope="session")
+def gpu_packages(provisioned, bindings):
+    """The launch of each binding's GPU package, over link stubs."""
+    with pytest.MonkeyPatch.context() as patch:
+        if os.environ.get("RestoreSources") and (feed := provisioned(local_gpu_feed, DEFAULT_VERSION)):  # noqa: SIM112
+            patch.setenv("RestoreSources", str(feed), prepend=";")
+        return {
+            name: provisioned(launch_for, name, each, "stubs", Cache())
+            for name, each in wanted_packages({}, {}).items()
+        }
 
 
 @pytest.fixture(scope="session")

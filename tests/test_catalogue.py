@@ -35,9 +35,11 @@ def test_list_prints_the_ids_and_starts_nothing(cli, tmp_path):
 
 
 def test_every_prediction_names_a_check():
+    ids = [check.id for check in bundled_checks(["cpu", "cuda", "tensorrt"])]
+    assert len(set(ids)) == len(ids)
     for difference in bundled_differences():
         for pattern in (pattern for prediction in difference.expect for pattern in prediction.checks):
-            assert any(fnmatchcase(check.id, pattern) for check in CHECKS), pattern
+            assert any(fnmatchcase(id, pattern) for id in ids), pattern
 
 
 def test_the_default_release_passes_and_shuffling_changes_no_verdict(whole_run, run):

@@ -26,7 +26,7 @@ NO_ARENA = (SetOption("enable_cpu_mem_arena", False), SetOption("enable_mem_patt
 
 @pytest.fixture
 def run_sanitized(bindings, provisioned, monkeypatch, tmp_path):
-    provisioned(build_op_library, Cache(), sanitize=True)
+    library = provisioned(build_op_library, Cache(), options={"SANITIZE": True})
     compiler = find_compiler(Cache()).path
     runtimes = [
         subprocess.check_output([compiler, f"-print-file-name={name}"], text=True).strip()
@@ -39,7 +39,7 @@ def run_sanitized(bindings, provisioned, monkeypatch, tmp_path):
         monkeypatch.setenv("ASAN_OPTIONS", "detect_leaks=0")
         checks = [replace(check, steps=(*NO_ARENA, *check.steps)) for check in checks]
         with Crew() as crew:
-            return run_checks(checks, Settings(tmp_path, ["python"], sanitize=True), crew, Progress())
+            return run_checks(checks, Settings(tmp_path, ["python"], library=library), crew, Progress())
 
     return run_sanitized
 

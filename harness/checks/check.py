@@ -2,20 +2,41 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct
 
 from ort_parity.checks.expectations import Failure, Oracle, Tolerances
+from ort_parity.checks.providers import Platform
 from ort_parity.checks.steps import Stage, Step
 from ort_parity.values.arrays import as_data
 from ort_parity.values.data import Data
+
+
+class Placement(Struct, frozen=True, omit_defaults=True):
+    """What the profile must prove."""
+
+    # At least one node ran here.
+    provider: str
+    never_on_cpu: tuple[str, ...] = ()
+
+
+class OptionCase(Struct, frozen=True, omit_defaults=True):
+    """The cell of the report's option table that a check fills."""
+
+    provider: str
+    key: str
+    asked: str
+    aspect: Literal["accepted", "read-back", "in-effect", "given"]
 
 
 class Terms(Struct, frozen=True, omit_defaults=True):
     """How a check is run and judged, beside its steps."""
 
     provider: str = "cpu"
+    platform: Platform = "cpu"
+    placement: Placement | None = None
+    options: tuple[OptionCase, ...] = ()
     # For a route that only these bindings have. The others sit the check out.
     only: tuple[str, ...] = ()
     # For checks of lifetime or load order, which an earlier check in the same process could change.

@@ -7,8 +7,9 @@ from ort_parity.checks.building import inference, opening
 from ort_parity.checks.check import Check, Terms, failure, outputs
 from ort_parity.checks.expectations import ANY_CODE
 from ort_parity.checks.files import Content, File, Renamed
+from ort_parity.checks.providers import GPU_PROVIDERS
 from ort_parity.checks.status_codes import STATUS_CODES
-from ort_parity.checks.steps import Attempt, OpenSession, Run
+from ort_parity.checks.steps import AddProvider, Attempt, OpenSession, RequireCpuPackage, Run
 from ort_parity.models import failing, layers
 from ort_parity.models.samples import ordinary
 from ort_parity.values.data import Data, Fact
@@ -20,6 +21,7 @@ def checks() -> Iterator[Check]:
     yield from _from_ops()
     yield from _bad_calls()
     yield from _bad_models()
+    yield from _absent_providers()
 
 
 def _from_ops() -> Iterator[Check]:
@@ -101,3 +103,14 @@ def _bad_models() -> Iterator[Check]:
         yield Check(f"errors/model/{name}", (OpenSession(model),), failure("open", code, fragment))
     from_bytes = failure("open", "INVALID_PROTOBUF", "protobuf parsing failed")
     yield Check("errors/model/not-protobuf/from-bytes", (OpenSession(garbage, "bytes"),), from_bytes)
+
+
+def _absent_providers() -> Iterator[Check]:
+    case = layers.two_in_three_out()
+    for provider in GPU_PROVIDERS:
+        for route in ("device-id", "options"):
+            adding = AddProvider(provider, route=route)
+            id = f"errors/cpu-package-asked-for-{provider}/{route}"
+            yield inference(
+                id, case, RequireCpuPackage(), adding, outputs=("sum",), expect=failure("open", "FAIL", "not enabled")
+            )

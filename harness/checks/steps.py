@@ -9,13 +9,16 @@ from typing import ClassVar, Generic, Literal, TypeAlias, TypeVar
 
 from msgspec import Struct
 
+from ort_parity.checks.providers import GpuProvider
+
 F = TypeVar("F")
 V = TypeVar("V")
 
 Stage: TypeAlias = Literal["register", "open", "describe", "run", "close", "exit"]
 RegisterRoute: TypeAlias = Literal["path", "handle", "function"]
 ModelSource: TypeAlias = Literal["path", "bytes", "buffer"]
-RunRoute: TypeAlias = Literal["usual", "second", "preallocated", "io-binding", "async"]
+RunRoute: TypeAlias = Literal["usual", "second", "preallocated", "io-binding", "device-chain", "async"]
+ProviderRoute: TypeAlias = Literal["default", "device-id", "options"]
 Held: TypeAlias = Literal["output-values", "outputs", "inputs", "session", "options"]
 
 
@@ -58,6 +61,45 @@ class AddInitializer(Step, Generic[V], frozen=True):
     external: bool = False
 
 
+class WithoutEnvironment(Step, frozen=True):
+    """As a first step, in a fresh process: do not create ONNX Runtime's environment before the next one."""
+
+
+class RequireCpuPackage(Step, frozen=True):
+    """The check does not run if the package has a GPU provider."""
+
+
+class AddProvider(Step, frozen=True):
+    """Each update is keys and values, or else text for the binding's own `k=v;k=v` parser.
+
+    The value `{scratch}` stands for an empty folder of this check's own.
+    """
+
+    provider: GpuProvider
+    updates: tuple[Mapping[str, str] | str, ...] = ()
+    route: ProviderRoute = "options"
+
+
+class TryProvider(Step, Generic[F], frozen=True):
+    """Over link stubs: adds the provider to new options, opens the model, and records `accepted` or `refused`."""
+
+    name: str
+    adding: AddProvider
+    model: F
+
+
+class ReadOptions(Step, frozen=True):
+    """Records these keys as the binding gives them back, which for Java is only an echo.
+
+    `aside` keeps them apart from the values, and leaves out an echo and any key that is not given back.
+    """
+
+    stage: ClassVar[Stage] = "describe"
+    provider: GpuProvider
+    keys: tuple[str, ...]
+    aside: bool = False
+
+
 class EnableProfiling(Step, frozen=True):
     """Has the next session log each node that it runs."""
 
@@ -69,10 +111,10 @@ class OpenSession(Step, Generic[F], frozen=True):
 
 
 class Describe(Step, frozen=True):
-    """Records what the newest session says of its model, or, from its profile, the ops that it has run."""
+    """Records something about the newest session. Executed ops and placement come from its profile."""
 
     stage: ClassVar[Stage] = "describe"
-    what: Literal["signature", "metadata", "executed-ops"]
+    what: Literal["signature", "metadata", "executed-ops", "placement", "available-providers", "engine-files"]
 
 
 class RunOptions(Struct, frozen=True, omit_defaults=True):
@@ -85,7 +127,8 @@ class Run(Step, Generic[V], frozen=True):
     """Runs the session and records each output under `label` + its name.
 
     The `second` route is the other way that users pass values: arrays and getValue() in Java, DenseTensor and
-    NamedOnnxValue in C#, OrtValue in Python.
+    NamedOnnxValue in C#, OrtValue in Python. `device-chain` runs twice under IO binding: the first output stays
+    on the GPU, and becomes the first input.
     """
 
     stage: ClassVar[Stage] = "run"

@@ -18,7 +18,7 @@ def execute(arguments: argparse.Namespace) -> int:
     def plan() -> "list[Check]":
         from ort_parity.suites.model_checks import model_checks
 
-        return model_checks(spec)
+        return model_checks(spec, settings.providers, no_device=settings.no_device)
 
     settings = shared.settings_from(arguments)
     return shared.show(shared.run_plan(settings, plan), settings.out)

@@ -5,6 +5,8 @@ import math
 from collections.abc import Callable
 from pathlib import Path
 
+from ort_parity.checks.providers import known_providers
+
 
 def comma_list(text: str) -> list[str]:
     if not (items := [item.strip().lower() for item in text.split(",") if item.strip()]):
@@ -31,3 +33,12 @@ def add_pattern_argument(add: Callable[..., object]) -> None:
 
 def add_known_argument(add: Callable[..., object]) -> None:
     add("--known", type=Path, action="append", default=[], metavar="FILE", help="add or retire known differences")
+
+
+def add_provider_argument(add: Callable[..., object]) -> None:
+    help = "cpu, cuda or tensorrt, each checked apart; tensorrt+cuda is one session's chain (default: cpu)"
+    add("-p", "--providers", type=comma_list, action="extend", metavar="PROVIDER,...", help=help)
+
+
+def chosen_providers(arguments: argparse.Namespace) -> tuple[str, ...]:
+    return known_providers(arguments.providers or ["cpu"])

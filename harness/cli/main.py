@@ -9,6 +9,7 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
+from ort_parity import __version__
 from ort_parity.errors import InputError, ParityError, choices_remedy
 from ort_parity.report.text import one_line
 
@@ -18,6 +19,7 @@ _COMMANDS = {
     "check": "run your own model in every binding, and compare",
     "list": "print the ids of the checks",
     "report": "merge run folders, judge them again, and render the report",
+    "bundle": "write one archive that runs with no network, JDK or .NET",
     "build": "build the op library, and print its path",
 }
 _EPILOG = "exit status: 0 parity, 1 a difference, 2 bad usage or input, 3 the machine lacks something asked for"
@@ -68,7 +70,7 @@ def _dispatch(argv: list[str]) -> int:
     if argv and not argv[0].startswith("-"):
         raise InputError(f"There is no command {argv[0]!r}", choices_remedy(argv[0], _COMMANDS))
     if parser.parse_args(argv).version:
-        print(f"ort-parity {importlib.import_module('importlib.metadata').version('ort-parity')}")
+        print(f"ort-parity {__version__}")
         return 0
     parser.print_help()
     return InputError.status

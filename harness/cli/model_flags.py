@@ -24,6 +24,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="KEY=VALUE",
         help="optimization_level, intra_op_num_threads and their like, or a config entry; repeatable",
     )
+    add(
+        "--provider-option",
+        action="append",
+        default=[],
+        metavar="[PROVIDER:]KEY=VALUE",
+        help="for CUDA or TensorRT; repeatable",
+    )
+    add(
+        "--allow-cpu",
+        action="append",
+        default=[],
+        metavar="OP",
+        help="a custom op that may stay on the CPU; repeatable",
+    )
     add = parser.add_argument_group("inputs").add_argument
     add("--input-shapes", **MANY, metavar="NAME:[D,...]", help="shapes of generated inputs")
     add("--val-range", **MANY, metavar="[NAME:][MIN,MAX]", help="their values (default: [0,1])")
@@ -36,6 +50,8 @@ def model_spec(arguments: argparse.Namespace) -> ModelSpec:
         path=arguments.model,
         libraries=arguments.library,
         session_options=key_values("--session-option", arguments.session_option),
+        provider_options=key_values("--provider-option", arguments.provider_option),
+        allow_cpu=[op for text in arguments.allow_cpu for op in text.split(",")],
         input_shapes=by_name("--input-shapes", arguments.input_shapes, _shape, "input:[8,128]"),
         val_range=by_name("--val-range", arguments.val_range, _range, "input:[0,255]"),
         seed=arguments.seed,

@@ -23,7 +23,7 @@ def execute(arguments: argparse.Namespace) -> int:
     def plan() -> "list[Check]":
         from ort_parity.checks.catalogue import bundled_checks
 
-        return bundled_checks()
+        return bundled_checks(settings.providers)
 
     settings = shared.settings_from(arguments)
     if not arguments.gather:

@@ -5,7 +5,14 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ort_parity.cli.flags import add_known_argument, add_pattern_argument, comma_list, seconds
+from ort_parity.cli.flags import (
+    add_known_argument,
+    add_pattern_argument,
+    add_provider_argument,
+    chosen_providers,
+    comma_list,
+    seconds,
+)
 from ort_parity.errors import InputError
 from ort_parity.pipeline.bindings import BINDINGS, DEFAULT_VERSION, known_bindings, wanted_packages
 from ort_parity.pipeline.crew import Crew
@@ -39,6 +46,9 @@ def add_binding_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="BINDING=FILE",
         help="a wheel, jar or nupkg that you built; repeatable (.NET needs its native and Managed packages)",
     )
+    add("--native", metavar="DIR|wheel", help="another native build under Java and .NET (default: each package's own)")
+    add_provider_argument(add)
+    add("--no-device", action="store_true", help="check GPU options alone, against the real parsers, with no GPU")
 
 
 def add_run_arguments(parser: argparse.ArgumentParser) -> None:
@@ -67,7 +77,7 @@ def chosen_packages(arguments: argparse.Namespace) -> dict[str, Wanted]:
         if not equals:
             raise InputError(f"--package {text} names no binding", f"Write it as --package java={text}, for example.")
         files.setdefault(binding, []).append(Path(file).expanduser())
-    return wanted_packages(versions, files)
+    return wanted_packages(versions, files, arguments.native)
 
 
 def settings_from(arguments: argparse.Namespace) -> Settings:
@@ -75,6 +85,8 @@ def settings_from(arguments: argparse.Namespace) -> Settings:
         out=arguments.out or DEFAULT_OUT,
         bindings=chosen_bindings(arguments),
         packages=chosen_packages(arguments),
+        providers=chosen_providers(arguments),
+        no_device=arguments.no_device,
         known_files=arguments.known,
         patterns=arguments.patterns,
         timeout=arguments.timeout,
@@ -85,7 +97,8 @@ def settings_from(arguments: argparse.Namespace) -> Settings:
 def run_plan(settings: Settings, plan: "Callable[[], Sequence[Check]]") -> "Report":
     """Starts the workers first, so that they come up while the checks are being planned."""
     with ConsoleProgress() as progress, Crew(progress.note) as crew:
-        crew.warm_up(settings)
+        if "cpu" in settings.providers:
+            crew.warm_up(settings, "cpu")
         from ort_parity.pipeline.running import run_checks
 
         return run_checks(plan(), settings, crew, progress)

@@ -10,8 +10,9 @@ from typing import Any, NoReturn
 import clr_loader
 import pythonnet
 
+from ort_parity.checks.providers import GpuProvider
 from ort_parity.checks.status_codes import status_named
-from ort_parity.checks.steps import ModelSource, RegisterRoute, RunRoute
+from ort_parity.checks.steps import ModelSource, ProviderRoute, RegisterRoute, RunRoute
 from ort_parity.dotnet.values import Namespaces, Values, describe
 from ort_parity.execute.binding import (
     Binding,
@@ -22,6 +23,7 @@ from ort_parity.execute.binding import (
     UnsupportedError,
     Versions,
 )
+from ort_parity.execute.option_text import parse_options
 from ort_parity.values.data import Data
 
 _OPTIMIZATION_LEVELS = {
@@ -74,16 +76,23 @@ class _LibraryHandle:
 
 class DotnetBinding:
     hosted = True
+    echoes_options = False
     native_library = "libonnxruntime.so"
 
     def __init__(self, namespaces: Namespaces, bridge_version: str) -> None:
         self._system, self._collections, self._ort = namespaces.system, namespaces.collections, namespaces.ort
         self._bridge_version = bridge_version
+        self._env: Any = None
+        self._values = Values(namespaces)
+
+    def start_environment(self) -> None:
         try:
-            self._env = self._ort.OrtEnv.Instance()
+            self._env = self._env or self._ort.OrtEnv.Instance()
         except self._system.TypeInitializationException as error:
             raise ImportError(self.explain(error).message) from None
-        self._values = Values(namespaces)
+
+    def available_providers(self) -> list[str]:
+        return list(self._env.GetAvailableProviders())
 
     def versions(self) -> Versions:
         runtime = f".NET {self._system.Environment.Version}"
@@ -129,6 +138,31 @@ class DotnetBinding:
         if external:
             raise UnsupportedError(".NET cannot supply external initializers")
         options.AddInitializer(name, value)
+
+    def new_provider_options(self, provider: GpuProvider) -> Handle:
+        return self._ort.OrtCUDAProviderOptions() if provider == "cuda" else self._ort.OrtTensorRTProviderOptions()
+
+    def update_provider_options(self, provider_options: Handle, update: Mapping[str, str] | str) -> None:
+        entries = self._collections.Dictionary[str, str]()
+        if isinstance(update, str):
+            self._ort.ProviderOptionsValueHelper.StringToDict(update, entries)
+        else:
+            for key, value in update.items():
+                entries[key] = value
+        provider_options.UpdateOptions(entries)
+
+    def add_provider(
+        self, options: Handle, provider: GpuProvider, route: ProviderRoute, provider_options: Handle | None
+    ) -> None:
+        arguments = {"default": (), "device-id": (0,), "options": (provider_options,)}[route]
+        (options.AppendExecutionProvider_CUDA if provider == "cuda" else options.AppendExecutionProvider_Tensorrt)(
+            *arguments
+        )
+
+    def provider_options(
+        self, provider: GpuProvider, provider_options: Handle, session: Handle | None
+    ) -> dict[str, str]:
+        return parse_options(provider_options.GetOptions())
 
     def enable_profiling(self, options: Handle, prefix: str) -> None:
         # In this order: a prefix set afterwards is ignored.
@@ -192,6 +226,8 @@ class DotnetBinding:
     def _run(self, session: Handle, call: Call, names: list[str], options: Handle) -> _Result:
         if call.route == "io-binding":
             return self._run_bound(session, call, names, options)
+        if call.route == "device-chain":
+            return self._run_chained(session, call, names, options)
         array = self._system.Array
         output_names = array[str](names)
         if call.route == "second":
@@ -207,13 +243,29 @@ class DotnetBinding:
             session.Run(options, *feed, output_names, buffers)
         return _Result(names, buffers, owned=False)
 
-    def _run_bound(self, session: Handle, call: Call, names: list[str], options: Handle) -> _Result:
+    def _run_chained(self, session: Handle, call: Call, names: list[str], options: Handle) -> _Result:
+        gpu = self._ort.OrtMemoryInfo(
+            "Cuda", self._ort.OrtAllocatorType.DeviceAllocator, 0, self._ort.OrtMemType.Default
+        )
+        first = self._run_bound(session, call, names[:1], options, gpu)
+        try:
+            on_device = first.values[0]
+            if on_device.GetTensorMemoryInfo().Name != "Cuda":
+                raise RuntimeError("the output that was bound to the GPU is not there")
+            return self._run_bound(session, Call(dict.fromkeys(call.inputs, on_device)), names, options)
+        finally:
+            first.Dispose()
+            gpu.Dispose()
+
+    def _run_bound(
+        self, session: Handle, call: Call, names: list[str], options: Handle, where: Handle = None
+    ) -> _Result:
         binding = session.CreateIoBinding()
         try:
             for name, value in call.inputs.items():
                 binding.BindInput(name, value)
             for name in names:
-                binding.BindOutputToDevice(name, self._ort.OrtMemoryInfo.DefaultInstance)
+                binding.BindOutputToDevice(name, where or self._ort.OrtMemoryInfo.DefaultInstance)
             return _Result(names, session.RunWithBoundResults(options, binding))
         finally:
             binding.Dispose()

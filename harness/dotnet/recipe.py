@@ -7,6 +7,7 @@ from ort_parity.dotnet import user_packages
 from ort_parity.dotnet.toolchain import DOTNET_ENV, Dotnet, installed_dotnets, provision_dotnet
 from ort_parity.execute.protocol import Launch
 from ort_parity.provision.cache import Cache
+from ort_parity.provision.native_builds import with_native
 from ort_parity.provision.packages import Wanted
 from ort_parity.provision.tools import Workshop
 from ort_parity.values.digests import digest_of_file
@@ -20,10 +21,13 @@ def check_packages(files: tuple[Path, ...]) -> None:
 
 
 def provision(wanted: Wanted, cache: Cache) -> Launch:
-    native_package, version = "Microsoft.ML.OnnxRuntime", wanted.version
+    native_package, version = (
+        "Microsoft.ML.OnnxRuntime" + ".Gpu.Linux" * (wanted.gpu and not wanted.native),
+        wanted.version,
+    )
     if wanted.files:
         native_package, version = user_packages.read_pair(wanted.files)
-    identity = (native_package, wanted.identity(), *map(digest_of_file, _PROJECT))
+    identity = (native_package, wanted.package_identity(), *map(digest_of_file, _PROJECT))
     # A runtime with no SDK is enough once the package has been built.
     usable = (found for found in installed_dotnets() if found.has_sdk or cache.find("dotnet", (identity, found.major)))
     dotnet = next(usable, None) or provision_dotnet(cache)
@@ -34,7 +38,12 @@ def provision(wanted: Wanted, cache: Cache) -> Launch:
         _build_bridge(shop, dotnet, native_package, version)
 
     package = cache.entry("dotnet", (identity, dotnet.major), f"setting up {native_package} {version}", build)
-    return Launch("dotnet", {"root": str(dotnet.root), "package": str(package)}, DOTNET_ENV)
+    if isinstance(wanted.native, Path):
+        managed = [
+            file for file in package.glob("[!.]*") if file.is_file() and not file.name.startswith("libonnxruntime")
+        ]
+        package = with_native(managed, wanted.native, cache)
+    return Launch("dotnet", {"root": str(dotnet.root), "package": str(package)}, str(package), DOTNET_ENV)
 
 
 def _build_bridge(shop: Workshop, dotnet: Dotnet, native_package: str, version: str) -> None:

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, NoReturn, Protocol, TypeAlias
 
-from ort_parity.checks.steps import ModelSource, RegisterRoute, RunOptions, RunRoute
+from ort_parity.checks.providers import GpuProvider
+from ort_parity.checks.steps import ModelSource, ProviderRoute, RegisterRoute, RunOptions, RunRoute
 from ort_parity.values.data import Data
 
 # One of the binding's own objects.
@@ -52,8 +53,15 @@ class Binding(Protocol):
     hosted: bool
     # The start of the file name of the binary that holds ONNX Runtime.
     native_library: str
+    # Whether `provider_options` only repeats what the binding was given.
+    echoes_options: bool
+
+    def start_environment(self) -> None:
+        """Creates ONNX Runtime's environment, unless it exists."""
 
     def versions(self) -> Versions: ...
+
+    def available_providers(self) -> list[str]: ...
 
     def explain(self, error: Exception) -> Refusal: ...
 
@@ -69,6 +77,19 @@ class Binding(Protocol):
     def override_dimension(self, options: Handle, name: str, size: int, by_denotation: bool) -> None: ...
 
     def add_initializer(self, options: Handle, name: str, value: Handle, external: bool) -> None: ...
+
+    def new_provider_options(self, provider: GpuProvider) -> Handle: ...
+
+    def update_provider_options(self, provider_options: Handle, update: Mapping[str, str] | str) -> None: ...
+
+    def add_provider(
+        self, options: Handle, provider: GpuProvider, route: ProviderRoute, provider_options: Handle | None
+    ) -> None:
+        """There are `provider_options` only on the `options` route."""
+
+    def provider_options(
+        self, provider: GpuProvider, provider_options: Handle, session: Handle | None
+    ) -> dict[str, str]: ...
 
     def enable_profiling(self, options: Handle, prefix: str) -> None: ...
 

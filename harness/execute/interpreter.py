@@ -2,27 +2,34 @@
 
 import gc
 import os
+import shutil
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import chdir
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from ort_parity.checks import steps
 from ort_parity.checks.session_options import SETTINGS
-from ort_parity.errors import ParityError
+from ort_parity.errors import ParityError, writing
 from ort_parity.execute.binding import Binding, Call, Handle, Refusal, UnsupportedError
+from ort_parity.execute.holdings import Holdings
 from ort_parity.execute.observation import Observation, PlacedNode
 from ort_parity.execute.profiles import take_profile
 from ort_parity.execute.protocol import Request, StagedStep
+from ort_parity.execute.provider_steps import ProviderSteps
 from ort_parity.values.data import Data, Fact
 from ort_parity.values.tensor_store import TensorStore, Value
 
-# The order in which the bindings' documentation says to close things.
-_CLOSING_ORDER = ("outputs", "inputs", "session", "options", "kept")
 _MESSAGE_LIMIT = 4000
 
 
 class _NeedsPythonError(Exception):
     """The library loaded here only because a bridge keeps Python in the process."""
+
+
+class _DoesNotApplyError(Exception):
+    pass
 
 
 class Interpreter:
@@ -35,13 +42,15 @@ class Interpreter:
         self._stage: steps.Stage = "open"
         self._store = TensorStore(Path(request.folder))
         self._values: dict[str, Value] = {}
-        # By kind, oldest first. A run's inputs are one dict.
-        self._held: dict[str, list[Handle]] = {kind: [] for kind in _CLOSING_ORDER}
+        self._held = Holdings(binding)
+        self._providers = ProviderSteps(binding, self._held, self._scratch)
         self._session_index: dict[str, int] = {}
         # Bindings borrow these bytes and do not copy them.
         self._input_memory: list[Data] = []
         self._initializer_memory: list[Data] = []
-        self._profile_prefix = f"{request.folder}/profile-{os.getpid()}"
+        self._scratch_folder: Path | None = None
+        self._placement: tuple[PlacedNode, ...] | None = None
+        self._read_back: dict[str, str] = {}
         self._nodes: tuple[PlacedNode, ...] | None = None
         self.exiting = False
 
@@ -50,13 +59,15 @@ class Interpreter:
         if not self.exiting:
             failed_closing = self._guarded(self._close_all)
             failed = failed or failed_closing
-        return failed or Observation("ok", self._values)
+        return replace(failed or Observation("ok", self._values), placement=self._placement, read_back=self._read_back)
 
     def _guarded(self, action: Callable[[], None]) -> Observation | None:
         try:
             action()
         except ParityError:
             raise
+        except _DoesNotApplyError as error:
+            return Observation("not-run", message=str(error))
         except UnsupportedError as error:
             return Observation("unsupported", self._values, self._stage, message=_storable(str(error)))
         except Exception as error:
@@ -72,6 +83,8 @@ class Interpreter:
         self._enter(stage)
 
     def _walk(self) -> None:
+        if not isinstance(self._request.steps[0], steps.WithoutEnvironment):
+            self._binding.start_environment()
         for step in self._request.steps:
             self._perform(step)
 
@@ -84,28 +97,32 @@ class Interpreter:
             case steps.RegisterLibrary():
                 self._register(step)
             case steps.SetOption(key, value) if key in SETTINGS:
-                binding.set_option(self._options(), key, value)
+                binding.set_option(self._held.options(), key, value)
             case steps.SetOption(key, value):
-                binding.add_config_entry(self._options(), key, str(value))
+                binding.add_config_entry(self._held.options(), key, str(value))
             case steps.OverrideDimension(name, size, by_denotation):
-                binding.override_dimension(self._options(), name, size, by_denotation)
+                binding.override_dimension(self._held.options(), name, size, by_denotation)
             case steps.AddInitializer(name, value, external):
                 self._initializer_memory.append(self._store.get(value))
                 self._held["kept"].append(binding.new_value(name, self._initializer_memory[-1], "usual"))
-                binding.add_initializer(self._options(), name, self._held["kept"][-1], external)
+                binding.add_initializer(self._held.options(), name, self._held["kept"][-1], external)
+            case steps.RequireCpuPackage() if self._providers.available() != ["cpu"]:
+                raise _DoesNotApplyError("it needs a package with no GPU provider")
+            case steps.AddProvider():
+                self._providers.add(step)
+            case steps.TryProvider(name, adding, model):
+                self._values[name] = Fact(self._providers.attempt(adding, self._path(model)))
+            case steps.ReadOptions(provider, aside=True):
+                self._read_back |= {f"{provider}:{key}": text for key, text in self._providers.read(step).items()}
+            case steps.ReadOptions():
+                self._values |= {key: Fact(text) for key, text in self._providers.read(step).items()}
             case steps.EnableProfiling():
-                binding.enable_profiling(self._options(), self._profile_prefix)
+                binding.enable_profiling(self._held.options(), str(self._scratch() / "profile"))
             case steps.OpenSession(model, source, name):
                 self._session_index[name] = len(self._held["session"])
-                self._held["session"].append(binding.open_session(self._options(), self._path(model), source))
-            case steps.Describe("signature"):
-                inputs, outputs = binding.signature(self._held["session"][-1])
-                self._values |= {"inputs": Fact(inputs), "outputs": Fact(outputs)}
-            case steps.Describe("executed-ops"):
-                self._values["executed ops"] = Fact(sorted(node.op for node in self._executed_nodes()))
-            case steps.Describe():
-                metadata = binding.metadata(self._held["session"][-1])
-                self._values |= {field: Fact(value) for field, value in metadata._asdict().items()}
+                self._held["session"].append(binding.open_session(self._held.options(), self._path(model), source))
+            case steps.Describe(what):
+                self._describe(what)
             case steps.Run():
                 self._run(step)
             case steps.RunInThreads():
@@ -116,7 +133,7 @@ class Interpreter:
                 for value in binding.output_values(self._held["outputs"][-1]):
                     binding.close(value)
             case steps.Close(what, keep):
-                self._close(self._held[what][-1] if keep else self._held[what].pop())
+                self._held.close_newest(what, keep=keep)
             case steps.Abandon(what):
                 del self._held[what][-1]
                 gc.collect()
@@ -126,10 +143,29 @@ class Interpreter:
             case steps.Attempt():
                 self._attempt(step)
 
-    def _options(self) -> Handle:
-        if not self._held["options"]:
-            self._held["options"].append(self._binding.new_options())
-        return self._held["options"][-1]
+    def _describe(self, what: str) -> None:
+        facts: dict[str, object] = {}
+        if what == "signature":
+            facts["inputs"], facts["outputs"] = self._binding.signature(self._held["session"][-1])
+        elif what == "metadata":
+            facts = self._binding.metadata(self._held["session"][-1])._asdict()
+        elif what == "available-providers":
+            facts["providers"] = self._providers.available()
+        elif what == "engine-files":
+            engines = [path.name for path in self._scratch().glob("*.engine")]
+            facts = {"engines": len(engines), "fp16 engines": sum("_fp16" in name for name in engines)}
+        elif what == "executed-ops":
+            facts["executed ops"] = sorted(node.op for node in self._executed_nodes())
+        else:
+            self._placement = self._executed_nodes()
+        self._values |= {name: Fact(value) for name, value in facts.items()}
+
+    def _scratch(self) -> Path:
+        if not self._scratch_folder:
+            self._scratch_folder = Path(self._request.folder, "files", os.urandom(16).hex())
+            with writing(self._scratch_folder):
+                self._scratch_folder.mkdir(parents=True)
+        return self._scratch_folder
 
     def _path(self, file: str) -> str:
         return os.path.join(self._request.folder, self._request.files[file])  # noqa: PTH118
@@ -147,11 +183,11 @@ class Interpreter:
             )
         path = self._path(step.library)
         if step.spelling == "absolute":
-            handle = self._binding.register_library(self._options(), path, step.route)
+            handle = self._binding.register_library(self._held.options(), path, step.route)
         else:
             with chdir(Path(path).parent):
                 spelt = ("./" if step.spelling == "relative" else "") + Path(path).name
-                handle = self._binding.register_library(self._options(), spelt, step.route)
+                handle = self._binding.register_library(self._held.options(), spelt, step.route)
         if handle is not None:
             self._held["kept"].append(handle)
 
@@ -176,7 +212,7 @@ class Interpreter:
 
     def _run(self, step: steps.Run[Value]) -> None:
         # Many iterations should need no more memory than one.
-        self._release("outputs", "inputs")
+        self._held.close_all("outputs", "inputs")
         self._input_memory.clear()
         into = self._feed(step.into, step.route) if step.into else {}
         call = Call(self._feed(step.inputs, step.route), step.outputs, step.route, step.options, into)
@@ -205,22 +241,11 @@ class Interpreter:
     def _read(self, result: Handle, label: str) -> dict[str, Value]:
         return {_storable(label + name, None): self._store.put(data) for name, data in self._binding.read(result)}
 
-    def _close(self, held: Handle) -> None:
-        for handle in held.values() if isinstance(held, dict) else [held]:
-            self._binding.close(handle)
-
-    def _release(self, *kinds: str) -> None:
-        for kind in kinds:
-            while self._held[kind]:
-                self._close(self._held[kind].pop())
-
     def _close_all(self) -> None:
         self._begin("close")
-        self._release(*_CLOSING_ORDER)
-        if any(isinstance(step, steps.EnableProfiling) for step in self._request.steps):
-            # A session that failed writes its profile as it closes.
-            for leftover in Path(self._request.folder).glob(f"{Path(self._profile_prefix).name}_*"):
-                leftover.unlink()
+        self._held.close_all()
+        if self._scratch_folder:
+            shutil.rmtree(self._scratch_folder, ignore_errors=True)
 
 
 def _storable(text: str, limit: int | None = _MESSAGE_LIMIT) -> str:

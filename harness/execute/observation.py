@@ -42,3 +42,6 @@ class Observation(Struct, frozen=True, omit_defaults=True):
     # ONNX Runtime's status name, or None where the binding gave none.
     code: str | None = None
     message: str = ""
+    placement: tuple[PlacedNode, ...] | None = None
+    # By `provider:key`: what the binding gave back of the user's own options.
+    read_back: dict[str, str] = {}

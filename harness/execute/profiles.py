@@ -9,7 +9,7 @@ from ort_parity.execute.observation import PlacedNode
 _EVENT_START = '\n{"cat" : '
 _NODE_EVENT = re.compile(r'"Node",.*?"name" :"(.*)_kernel_time","args" : (.*)', re.DOTALL)
 # A fused node is named after a hash of the model's path and of the build, which differ between bindings.
-_FUSED_HASH = re.compile(r"(TRTKernel_).*_\d{6,}(?=_\d)")
+_FUSED_HASH = re.compile(r".*TRTKernel_.*_\d{6,}(?=_\d)")
 
 
 def take_profile(path: Path) -> tuple[PlacedNode, ...]:
@@ -17,15 +17,17 @@ def take_profile(path: Path) -> tuple[PlacedNode, ...]:
     text = path.read_text("utf-8", errors="replace")
     path.unlink()
     events = filter(None, map(_NODE_EVENT.match, text.split(_EVENT_START)))
-    nodes = {
-        PlacedNode(
-            _FUSED_HASH.sub(r"\1subgraph", name),
-            _FUSED_HASH.sub(r"\1subgraph", _argument("op_name", arguments)),
-            _argument("provider", arguments).removesuffix("ExecutionProvider").lower(),
-        )
-        for name, arguments in (event.groups() for event in events)
-    }
-    return tuple(sorted(nodes))
+    nodes = {event[1]: _node(*event.groups()) for event in events}
+    return tuple(sorted(nodes.values()))
+
+
+def _node(name: str, arguments: str) -> PlacedNode:
+    op = _argument("op_name", arguments)
+    provider = _argument("provider", arguments).removesuffix("ExecutionProvider").lower()
+    if "TRTKernel_" in op:
+        return PlacedNode(_FUSED_HASH.sub("subgraph", name), "TRTKernel", provider)
+    # Inserted copies are numbered in no fixed order.
+    return PlacedNode(op if op.startswith("Memcpy") else name, op, provider)
 
 
 def _argument(key: str, arguments: str) -> str:

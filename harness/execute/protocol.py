@@ -18,6 +18,11 @@ StagedStep: TypeAlias = (
     | steps.SetOption
     | steps.OverrideDimension
     | steps.AddInitializer[Value]
+    | steps.WithoutEnvironment
+    | steps.RequireCpuPackage
+    | steps.AddProvider
+    | steps.TryProvider[str]
+    | steps.ReadOptions
     | steps.EnableProfiling
     | steps.OpenSession[str]
     | steps.Describe
@@ -39,6 +44,8 @@ class Launch(Struct, frozen=True):
 
     binding: str
     settings: dict[str, str]
+    # The folder of the native libraries that it should load.
+    native: str
     env: dict[str, str] = {}
 
 
@@ -49,7 +56,8 @@ class Request(Struct, Generic[S], frozen=True):
 
 
 class Ready(Struct, tag=True):
-    identity: Identity
+    # Only if asked for: finding it starts ONNX Runtime's environment.
+    identity: Identity | None
 
 
 class Observed(Struct, tag=True):

@@ -39,9 +39,11 @@ class AbortedError(Exception):
 
 
 class Supervisor:
-    def __init__(self, launch: Launch, title: str) -> None:
+    def __init__(self, launch: Launch, title: str, *, on_gpu: bool = False) -> None:
         self._launch = launch
         self._title = title
+        # A failure to close may leave something open, and a CUDA error sticks to its process.
+        self._spoiling_stages = ("close", "run") if on_gpu else ("close",)
         self._shared: WorkerProcess | None = None
         self._alive: set[WorkerProcess] = set()
         self._lock = threading.Lock()
@@ -56,8 +58,7 @@ class Supervisor:
     def observe(self, request: bytes, timeout: float, *, fresh: bool) -> Sighting:
         with self._worker(fresh) as worker:
             sighting = self._watch(worker, timeout, lambda: self._exchange(worker, request, timeout))
-            if sighting.observation.stage == "close":
-                # It may have left something open, which must not reach the next check.
+            if sighting.observation.stage in self._spoiling_stages:
                 self._retire(worker)
             return sighting
 
@@ -125,7 +126,7 @@ class Supervisor:
         with self._lock:
             if self._aborted:
                 raise AbortedError
-            worker = WorkerProcess(self._launch)
+            worker = WorkerProcess(self._launch, identify=not self._identity)
             self._alive.add(worker)
         try:
             reply = worker.receive(_START_SECONDS)
@@ -133,7 +134,7 @@ class Supervisor:
             last_words = worker.take_log().decode(errors="replace").strip()[-300:]
             reply = Broken(f"{str(error) or 'it hung'}: {last_words}")
         if isinstance(reply, Ready):
-            self._identity = reply.identity
+            self._identity = self._identity or reply.identity
             # A runtime's start-up chatter is no part of any check.
             worker.take_log()
             return worker

@@ -21,14 +21,14 @@ from ort_parity.execute.protocol import STAGE_BYTES, Broken, Launch, Observed, R
 from ort_parity.values.digests import digest_of_file
 
 
-def main(channel_fd: str, stage_fd: str, launch_json: str) -> None:
+def main(channel_fd: str, stage_fd: str, identify: str, launch_json: str) -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     channel = socket.socket(fileno=int(channel_fd))
     channel.set_inheritable(False)
     launch = msgspec.json.decode(launch_json, type=Launch)
     try:
         binding: Binding = importlib.import_module(f"ort_parity.{launch.binding}.adapter").start(launch.settings)
-        channel.sendall(encode(Ready(_identify(binding))))
+        channel.sendall(encode(Ready(_identify(binding) if identify == "True" else None)))
     except Exception as error:
         channel.sendall(encode(Broken(f"{type(error).__name__}: {error}")))
         os._exit(1)
@@ -58,6 +58,7 @@ def _serve(binding: Binding, channel: socket.socket, stage_memory: mmap.mmap) ->
 
 
 def _identify(binding: Binding) -> Identity:
+    binding.start_environment()
     versions = binding.versions()
     mappings = os.fsdecode(Path("/proc/self/maps").read_bytes()).splitlines()
     mapped = (Path(line.split(maxsplit=5)[-1]) for line in mappings if binding.native_library in line)

@@ -29,14 +29,14 @@ class WorkerDiedError(Exception):
 
 
 class WorkerProcess:
-    def __init__(self, launch: Launch) -> None:
+    def __init__(self, launch: Launch, *, identify: bool) -> None:
         self._channel, their_channel = socket.socketpair()
         self._output, their_output = os.pipe()
         os.set_blocking(self._output, False)
         self._stage_memory = os.memfd_create("stage")
         os.ftruncate(self._stage_memory, STAGE_BYTES)
         shared = (their_channel.fileno(), self._stage_memory)
-        command = [sys.executable, "-P", "-u", "-m", "ort_parity.execute.worker", *map(str, shared)]
+        command = [sys.executable, "-P", "-u", "-m", "ort_parity.execute.worker", *map(str, (*shared, identify))]
         try:
             self._child = Child(
                 [*command, encode(launch).decode()], _WORKER_ENV | launch.env, their_output, None, shared

@@ -8,8 +8,9 @@ from typing import Any, NoReturn
 
 import jpype
 
+from ort_parity.checks.providers import GpuProvider
 from ort_parity.checks.status_codes import status_named
-from ort_parity.checks.steps import ModelSource, RegisterRoute, RunRoute
+from ort_parity.checks.steps import ModelSource, ProviderRoute, RegisterRoute, RunRoute
 from ort_parity.execute.binding import (
     Binding,
     Call,
@@ -19,6 +20,7 @@ from ort_parity.execute.binding import (
     UnsupportedError,
     Versions,
 )
+from ort_parity.execute.option_text import parse_options
 from ort_parity.java.values import Values, describe, direct_buffer, java
 from ort_parity.values.data import Data
 
@@ -70,10 +72,18 @@ class _Result:
 class JavaBinding:
     hosted = True
     native_library = "libonnxruntime.so"
+    echoes_options = True
 
     def __init__(self) -> None:
-        self._env = java("ai.onnxruntime.OrtEnvironment").getEnvironment()
-        self._values = Values(self._env)
+        self._env: Any = None
+
+    def start_environment(self) -> None:
+        if self._env is None:
+            self._env = java("ai.onnxruntime.OrtEnvironment").getEnvironment()
+            self._values = Values(self._env)
+
+    def available_providers(self) -> list[str]:
+        return [str(provider.getName()) for provider in self._env.getAvailableProviders()]
 
     def versions(self) -> Versions:
         runtime = java("java.lang.System").getProperty("java.version")
@@ -121,6 +131,29 @@ class JavaBinding:
         else:
             options.addInitializer(name, value)
 
+    def new_provider_options(self, provider: GpuProvider) -> Handle:
+        return java(f"ai.onnxruntime.providers.Ort{'CUDA' if provider == 'cuda' else 'TensorRT'}ProviderOptions")()
+
+    def update_provider_options(self, provider_options: Handle, update: Mapping[str, str] | str) -> None:
+        if isinstance(update, str):
+            provider_options.parseOptionsString(update)
+        else:
+            for key, value in update.items():
+                provider_options.add(key, value)
+
+    def add_provider(
+        self, options: Handle, provider: GpuProvider, route: ProviderRoute, provider_options: Handle | None
+    ) -> None:
+        if (provider, route) == ("tensorrt", "default"):
+            raise UnsupportedError("Java's addTensorrt needs an argument")
+        arguments = {"default": (), "device-id": (0,), "options": (provider_options,)}[route]
+        (options.addCUDA if provider == "cuda" else options.addTensorrt)(*arguments)
+
+    def provider_options(
+        self, provider: GpuProvider, provider_options: Handle, session: Handle | None
+    ) -> dict[str, str]:
+        return parse_options(str(provider_options.getOptionsString()))
+
     def enable_profiling(self, options: Handle, prefix: str) -> None:
         options.enableProfiling(prefix)
 
@@ -154,7 +187,7 @@ class JavaBinding:
         return self._values.new(data, as_arrays=route == "second")
 
     def run(self, session: Handle, call: Call) -> Handle:
-        if call.route in ("io-binding", "async"):
+        if call.route in ("io-binding", "device-chain", "async"):
             raise UnsupportedError(f"Java has no {call.route} route")
         outputs = session.getOutputNames()
         if call.outputs is not None or call.into:

@@ -8,6 +8,7 @@ from ort_parity.errors import InputError
 from ort_parity.execute.protocol import Launch
 from ort_parity.java.toolchain import JVM_LIBRARY, OLDEST_JAVA, find_java_home, find_maven
 from ort_parity.provision.cache import Cache
+from ort_parity.provision.native_builds import with_native
 from ort_parity.provision.packages import Wanted, extract, open_package
 from ort_parity.provision.tools import Workshop
 from ort_parity.values.digests import digest_of_file
@@ -30,11 +31,14 @@ def check_packages(files: tuple[Path, ...]) -> None:
 
 
 def provision(wanted: Wanted, cache: Cache) -> Launch:
-    artifact = "onnxruntime"
+    artifact = "onnxruntime_gpu" if wanted.gpu and not wanted.files else "onnxruntime"
+    # The GPU jar's own providers are 600 MB, which another native build makes needless.
+    natives = "libonnxruntime4j_jni.so" if wanted.native else ""
 
     def build(shop: Workshop) -> None:
         home = find_java_home(cache, needs_compiler=True)
-        _unpack(wanted.files[0] if wanted.files else _fetch(shop, cache, home, artifact, wanted.version), shop.out)
+        jar = wanted.files[0] if wanted.files else _fetch(shop, cache, home, artifact, wanted.version)
+        _unpack(jar, natives, shop.out)
         javac: list[str | Path] = [home / "bin/javac", "--release", str(OLDEST_JAVA), "-d", "../out/bridge"]
         shop.run(
             [*javac, "-cp", "../out/classes.jar", shutil.copy(_HERE / "Bridge.java", shop.scratch)],
@@ -42,11 +46,14 @@ def provision(wanted: Wanted, cache: Cache) -> Launch:
             remedy="Set JAVA_HOME to a working JDK.",
         )
 
-    key = (artifact, wanted.identity(), digest_of_file(_HERE / "Bridge.java"))
+    key = (artifact, wanted.package_identity(), natives, digest_of_file(_HERE / "Bridge.java"))
     what = wanted.files[0].name if wanted.files else f"the {artifact} {wanted.version} jar"
     package = cache.entry("java", key, f"setting up {what}", build)
+    native = package / "native"
+    if isinstance(wanted.native, Path):
+        native = with_native([native / natives], wanted.native, cache)
     jvm = find_java_home(cache, needs_compiler=False) / JVM_LIBRARY
-    return Launch("java", {"jvm": str(jvm), "package": str(package), "native": str(package / "native")})
+    return Launch("java", {"jvm": str(jvm), "package": str(package), "native": str(native)}, str(native))
 
 
 def _fetch(shop: Workshop, cache: Cache, home: Path, artifact: str, version: str) -> Path:
@@ -61,11 +68,11 @@ def _fetch(shop: Workshop, cache: Cache, home: Path, artifact: str, version: str
     return shop.scratch / "onnxruntime.jar"
 
 
-def _unpack(jar_path: Path, folder: Path) -> None:
+def _unpack(jar_path: Path, natives: str, folder: Path) -> None:
     """Parts the classes from the native libraries, which the jar would otherwise unpack at every start."""
     with open_package(jar_path) as jar, zipfile.ZipFile(folder / "classes.jar", "w") as classes:
         for member in jar.infolist():
-            if member.filename.startswith(_NATIVES) and not member.is_dir():
+            if member.filename.startswith(_NATIVES + natives) and not member.is_dir():
                 extract(jar, member.filename, folder / "native" / Path(member.filename).name)
             elif not member.filename.startswith(_ALL_NATIVES):
                 classes.writestr(member.filename, jar.read(member))

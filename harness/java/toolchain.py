@@ -18,6 +18,10 @@ def find_java_home(cache: Cache, *, needs_compiler: bool) -> Path:
     for home in homes:
         if _can_host(home) and (not needs_compiler or (home / "bin/javac").is_file()):
             return home
+    return provision_jdk(cache)
+
+
+def provision_jdk(cache: Cache) -> Path:
     vital = [f"lib/jvm/{JVM_LIBRARY}", "lib/jvm/lib/modules", "lib/jvm/bin/java*"]
     return conda_prefix(cache, "jdk", "a JDK", ["openjdk 17.*"], vital) / "lib/jvm"
 

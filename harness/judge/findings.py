@@ -5,7 +5,7 @@ from typing import Literal, TypeAlias
 from msgspec import Struct
 
 from ort_parity.checks.steps import Stage
-from ort_parity.execute.observation import Outcome
+from ort_parity.execute.observation import Outcome, PlacedNode
 
 Verdict: TypeAlias = Literal["differ", "unstable", "wrong", "known", "not-run", "recorded", "match"]
 FAILING: tuple[Verdict, ...] = ("differ", "unstable", "wrong")
@@ -49,6 +49,7 @@ class BindingResult(Struct, frozen=True, omit_defaults=True):
     message: str = ""
     seconds: float = 0
     log: str = ""
+    placement: tuple[PlacedNode, ...] | None = None
 
 
 class Finding(Struct, kw_only=True, omit_defaults=True):

@@ -63,6 +63,7 @@ def gaps(release: Release, evidence: Sequence[Evidence]) -> Iterator[str]:
     for run in release.runs:
         if not run.header.seal:
             yield f"The run in {run.folder} did not finish. Run it again."
+        yield from run.header.lacks.values()
         yield from (f"{each.binding} did not run. {each.problem}" for each in run.header.runtimes if each.problem)
     lacking: dict[str, list[str]] = {}
     for each in evidence:
@@ -78,7 +79,7 @@ def _versions(run: StoredRun) -> set[str]:
 
 
 def _runtimes(run: StoredRun, binding: str, check: StoredCheck) -> list[Runtime]:
-    return [each for each in run.header.runtimes if each.binding == binding]
+    return [each for each in run.header.runtimes if (each.binding, each.platform) == (binding, check.terms.platform)]
 
 
 def _bindings_asked(release: Release, provider: str) -> list[str]:
@@ -88,10 +89,15 @@ def _bindings_asked(release: Release, provider: str) -> list[str]:
 
 
 def _account_for(binding: str, evidence: Evidence, release: Release) -> None:
-    only = evidence.check.terms.only
+    terms = evidence.check.terms
+    only = terms.only
     holders = [run for run in release.runs if evidence.check.id in run.checks]
     if only and binding not in only:
         evidence.excused[binding] = f"only {names(only)} {'has' if len(only) == 1 else 'have'} this route"
+    elif terms.platform == "gpu" and any(run.header.no_device for run in holders):
+        evidence.excused[binding] = "kernels, memory and the effect of options need a GPU, and --no-device was given"
+    elif terms.platform == "gpu" and any(terms.provider in run.header.lacks for run in holders):
+        evidence.excused[binding] = f"this machine cannot run {terms.provider}"
     elif any(each.problem for run in holders for each in _runtimes(run, binding, evidence.check)):
         evidence.excused[binding] = f"{binding} could not be set up"
     else:

@@ -10,6 +10,7 @@ from ort_parity.judge.comparison import Comparator, Comparison, Party
 from ort_parity.judge.differences import describe
 from ort_parity.judge.evidence import Evidence, Witness
 from ort_parity.judge.findings import FAILING, BindingResult, Difference, Finding, Verdict
+from ort_parity.judge.gpu_rules import describe_placement, dropped_option, placement_difference, placement_fault
 from ort_parity.judge.predictions import Forecast, Predictions, departure
 from ort_parity.judge.tolerance import Strictness
 from ort_parity.judge.vacuity import all_empty_or_nan
@@ -44,14 +45,16 @@ class _Trial:
 
     def _judge_first_observations(self) -> Finding:
         if not self._witnesses:
-            reasons = [first.observation.message for first in self._declined] or list(self._evidence.excused.values())
+            excused, only = self._evidence.excused, self._check.terms.only
+            reasons = [first.observation.message for first in self._declined]
+            reasons += [excused[binding] for binding in (*only, *excused) if binding in excused]
             return self._found("not-run", reasons[0] if reasons else "no binding ran it")
         forecasts = {each.binding: self._predictions.about(self._evidence, each) for each in self._witnesses}
         rest = [witness for witness in self._witnesses if not forecasts[witness.binding]]
         for witness in self._witnesses:
             if forecasts[witness.binding] and (stale := self._stale(witness, forecasts[witness.binding], rest)):
                 return stale
-        if fault := self._disagreement(rest) or self._contradiction(rest):
+        if fault := self._disagreement(rest) or self._contradiction(rest) or self._gpu_fault(rest):
             return fault
         known = list({each.difference.id: each.difference for found in forecasts.values() for each in found}.values())
         if known:
@@ -67,6 +70,9 @@ class _Trial:
                 if not _same_ending(first.observation, repeat.observation):
                     then = f"first {ending(first.observation)}, then {ending(repeat.observation)}"
                     return self._found("unstable", f"{lead}: {then}", departing=[first.binding])
+                if first.observation.placement != repeat.observation.placement:
+                    moved = placement_difference(first.observation.placement, repeat.observation.placement)
+                    return self._found("unstable", f"{lead}: {moved}", departing=[first.binding])
                 pair = [first.party(), repeat.party(f"{first.binding} again")]
                 if (comparison := self._between(first, repeat)).mismatches:
                     differences = self._describe(comparison, pair[0], pair[1:], pair)
@@ -121,7 +127,10 @@ class _Trial:
         phrases, differences = [], []
         for camp in _camps(suspects):
             who = names([each.binding for each in camp])
-            if self._end_alike(reference, camp[0]):
+            if self._end_alike(reference, camp[0]) and reference.observation.placement != camp[0].observation.placement:
+                moved = placement_difference(reference.observation.placement, camp[0].observation.placement)
+                phrases.append(f"{who} placed nodes unlike {names(peers)}: {moved}")
+            elif self._end_alike(reference, camp[0]):
                 comparison = self._between(reference, camp[0])
                 found = self._describe(comparison, reference.party(), [each.party() for each in camp], self._everyone())
                 differences += found
@@ -158,6 +167,17 @@ class _Trial:
                 return self._found("wrong", summary, differences, departing=bindings)
         return None
 
+    def _gpu_fault(self, witnesses: Sequence[Witness]) -> Finding | None:
+        """The witnesses agree with each other, and with any oracle."""
+        terms = self._check.terms
+        if dropped := dropped_option(terms.options, witnesses):
+            return self._found("differ", dropped[1], departing=dropped[0])
+        # Those that a known difference covers must have used the GPU too.
+        for seen in (each.observation for each in self._witnesses if each.observation.outcome == "ok"):
+            if terms.placement and (fault := placement_fault(terms.placement, seen.placement)):
+                return self._found("wrong", fault, departing=[each.binding for each in self._witnesses])
+        return None
+
     def _agreement(self, witnesses: Sequence[Witness]) -> Finding:
         first, expect = witnesses[0], self._check.expect
         if self._declined:
@@ -180,6 +200,8 @@ class _Trial:
             if expect:
                 same_bits = all(self._against_oracle(each).bits_equal for each in witnesses)
                 summary += ", and with the oracle" + ("" if same_bits else " within tolerance")
+        if first.observation.placement:
+            summary += f"; {describe_placement(first.observation.placement)}"
         if self._check.terms.only:
             summary += f" (a route of {names(self._check.terms.only)} only)"
         return self._found("match", summary, bits_equal=bits_equal)
@@ -188,7 +210,8 @@ class _Trial:
         return self._found("not-run", problem, inputs_at_fault=True)
 
     def _agree(self, left: Witness, right: Witness) -> bool:
-        return self._end_alike(left, right) and not self._between(left, right).mismatches
+        placed_alike = left.observation.placement == right.observation.placement
+        return self._end_alike(left, right) and placed_alike and not self._between(left, right).mismatches
 
     def _end_alike(self, left: Witness, right: Witness) -> bool:
         # The second half covers an expected fragment that only one of two errors has.
@@ -208,7 +231,7 @@ class _Trial:
 
     def _between(self, left: Witness, right: Witness) -> Comparison:
         exact = (
-            self._check.terms.provider == "cpu"
+            self._check.terms.platform == "cpu"
             and left.ort_version == right.ort_version
             and left.run.header.machine == right.run.header.machine
         )
@@ -241,7 +264,7 @@ class _Trial:
         for binding, (first, *_) in self._evidence.witnesses.items():
             seen, log = first.observation, first.run.read_log(first.entry.log) if verdict in FAILING else ""
             results[binding] = BindingResult(
-                seen.outcome, seen.stage, seen.code, seen.message, first.entry.seconds, log
+                seen.outcome, seen.stage, seen.code, seen.message, first.entry.seconds, log, seen.placement
             )
         return Finding(
             id=self._check.id,
@@ -266,7 +289,8 @@ def _camps(witnesses: Sequence[Witness]) -> list[list[Witness]]:
         alike = (
             camp
             for camp in camps
-            if _same_ending(camp[0].observation, seen) and camp[0].observation.values == seen.values
+            if _same_ending(camp[0].observation, seen)
+            and (camp[0].observation.values, camp[0].observation.placement) == (seen.values, seen.placement)
         )
         if camp := next(alike, None):
             camp.append(witness)

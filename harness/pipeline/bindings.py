@@ -4,6 +4,7 @@ import importlib
 import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from platform import machine
 from typing import Protocol, cast
@@ -11,6 +12,7 @@ from typing import Protocol, cast
 from ort_parity.errors import InputError, MachineError, choices_remedy, reading
 from ort_parity.execute.protocol import Launch
 from ort_parity.provision.cache import Cache
+from ort_parity.provision.native_builds import core_library
 from ort_parity.provision.packages import Wanted
 
 BINDINGS = ("python", "java", "dotnet")
@@ -57,8 +59,10 @@ def full_version(version: str) -> str:
     return f"{found[1]}.{found[2]}{found[3] or '.0'}{found[4] or ''}"
 
 
-def wanted_packages(versions: Mapping[str, str], files: Mapping[str, Sequence[Path]]) -> dict[str, Wanted]:
-    """`versions` is by binding, with "" for the others."""
+def wanted_packages(
+    versions: Mapping[str, str], files: Mapping[str, Sequence[Path]], native: str | Path | None = None
+) -> dict[str, Wanted]:
+    """`versions` is by binding, with "" for the others. `native` is a folder, or "wheel"."""
     known_bindings([*filter(None, versions), *files])
     wanted = {}
     for binding in BINDINGS:
@@ -69,4 +73,10 @@ def wanted_packages(versions: Mapping[str, str], files: Mapping[str, Sequence[Pa
         if packages:
             recipe(binding).check_packages(packages)
         wanted[binding] = Wanted(full_version(versions.get(binding, versions.get("", DEFAULT_VERSION))), packages)
+    if native:
+        build = wanted["python"] if native == "wheel" else Path(native).expanduser().absolute()
+        if isinstance(build, Path):
+            core_library(build)
+        # Python's module has its own copy of ONNX Runtime inside it.
+        wanted |= {binding: replace(wanted[binding], native=build) for binding in BINDINGS if binding != "python"}
     return wanted

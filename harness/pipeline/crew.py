@@ -4,10 +4,12 @@ import threading
 from collections.abc import Callable
 from typing import Self
 
+from ort_parity.checks.providers import Platform
 from ort_parity.errors import MachineError
 from ort_parity.execute.observation import Identity
 from ort_parity.execute.supervisor import AbortedError, Supervisor
 from ort_parity.pipeline.bindings import recipe, require_supported_platform
+from ort_parity.pipeline.launching import launch_for
 from ort_parity.pipeline.settings import Settings
 from ort_parity.pipeline.threads import Background
 from ort_parity.provision.cache import Cache
@@ -24,7 +26,7 @@ class Crew:
         self._closed = False
         self._lock = threading.Lock()
         self._supervisors: list[Supervisor] = []
-        self._members: dict[tuple[str, Wanted], Background[tuple[Supervisor, Identity]]] = {}
+        self._members: dict[tuple[str, Wanted, Platform], Background[tuple[Supervisor, Identity]]] = {}
         self.cache = Cache(self._before_building)
 
     def __enter__(self) -> Self:
@@ -35,16 +37,16 @@ class Crew:
         for supervisor in self._supervisors:
             supervisor.close()
 
-    def member(self, binding: str, wanted: Wanted) -> Background[tuple[Supervisor, Identity]]:
+    def member(self, binding: str, wanted: Wanted, platform: Platform) -> Background[tuple[Supervisor, Identity]]:
         """Starts the binding if it is in the cache. Filling the cache waits for `confirm`."""
         with self._lock:
-            if (binding, wanted) not in self._members:
-                self._members[binding, wanted] = Background(lambda: self._set_up(binding, wanted))
-            return self._members[binding, wanted]
+            if (key := (binding, wanted, platform)) not in self._members:
+                self._members[key] = Background(lambda: self._set_up(*key))
+            return self._members[key]
 
-    def warm_up(self, settings: Settings) -> None:
+    def warm_up(self, settings: Settings, platform: Platform) -> None:
         for binding in settings.bindings:
-            self.member(binding, settings.packages[binding])
+            self.member(binding, settings.packages[binding], platform)
 
     def confirm(self) -> None:
         """Says that the user's input is good, so that downloads are worth starting."""
@@ -63,15 +65,19 @@ class Crew:
             raise AbortedError
         self._announce(doing)
 
-    def _set_up(self, binding: str, wanted: Wanted) -> tuple[Supervisor, Identity]:
+    def _set_up(self, binding: str, wanted: Wanted, platform: Platform) -> tuple[Supervisor, Identity]:
         title = f"{recipe(binding).TITLE} {wanted.files[0].name if wanted.files else wanted.version}"
-        supervisor = Supervisor(recipe(binding).provision(wanted, self.cache), title)
+        supervisor = Supervisor(launch_for(binding, wanted, platform, self.cache), title, on_gpu=platform == "gpu")
         with self._lock:
             if self._closed:
                 raise AbortedError
             self._supervisors.append(supervisor)
         identity = supervisor.start()
-        if not wanted.files and not wanted.version.startswith(identity.ort_version.partition("-")[0]):
+        if (
+            not wanted.files
+            and not wanted.native
+            and not wanted.version.startswith(identity.ort_version.partition("-")[0])
+        ):
             raise MachineError(
                 f"{title} loaded ONNX Runtime {identity.ort_version}, from {identity.native_path}",
                 "Take that copy off LD_PRELOAD and LD_LIBRARY_PATH.",

@@ -10,6 +10,7 @@ import ort_parity
 from ort_parity.checks.check import Check
 from ort_parity.checks.known import KnownDifference
 from ort_parity.pipeline.settings import Settings
+from ort_parity.pipeline.survey import Survey
 from ort_parity.provision.op_library import OpLibrary
 from ort_parity.python.recipe import installed_version
 from ort_parity.store.records import Header, Library, Machine
@@ -17,27 +18,33 @@ from ort_parity.values.digests import digest_of_file, digest_of_tree
 
 
 def new_header(
-    checks: Sequence[Check], settings: Settings, known: list[KnownDifference], library: OpLibrary | None
+    checks: Sequence[Check], settings: Settings, known: list[KnownDifference], library: OpLibrary | None, survey: Survey
 ) -> Header:
     return Header(
         id=os.urandom(16).hex(),
         started=time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
         command=[os.fsencode(word).decode(errors="replace") for word in settings.command],
-        machine=_this_machine(),
+        machine=_this_machine(survey.gpu),
         harness_digest=digest_of_tree(Path(ort_parity.__file__).parent),
         bindings=list(settings.bindings),
         providers=list(dict.fromkeys(check.terms.provider for check in checks)),
         packages={binding: wanted.identity() for binding, wanted in settings.packages.items()},
         installed_ort=installed_version(),
         library=Library(digest_of_file(library.path()), library.source_digest) if library else None,
+        no_device=settings.no_device,
+        lacks=survey.lacks,
         known=known,
     )
 
 
-def _this_machine() -> Machine:
+def _this_machine(gpu: str) -> Machine:
     system = os.uname()
     with Path("/proc/cpuinfo").open() as info:
         model = re.search(r"model name\s*: (.*)", info.read(4096))
     return Machine(
-        system.nodename, f"{system.sysname} {system.release}", model[1] if model else "", len(os.sched_getaffinity(0))
+        system.nodename,
+        f"{system.sysname} {system.release}",
+        model[1] if model else "",
+        len(os.sched_getaffinity(0)),
+        gpu,
     )

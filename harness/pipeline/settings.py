@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ort_parity.pipeline.bindings import BINDINGS, wanted_packages
+from ort_parity.provision.op_library import OpLibrary
 from ort_parity.provision.packages import Wanted
 
 DEFAULT_TIMEOUT = 120.0
@@ -19,7 +20,9 @@ class Settings:
     known_files: Sequence[Path] = ()
     patterns: Sequence[str] = ()
     timeout: float = DEFAULT_TIMEOUT
-    # Build the op library with AddressSanitizer and UBSan. The caller preloads their runtime.
-    sanitize: bool = False
+    providers: Sequence[str] = ("cpu",)
+    no_device: bool = False
+    # A special build of the bundled op library, in place of the usual one.
+    library: OpLibrary | None = None
     # The command line that would run the same checks.
     command: Sequence[str] = ()

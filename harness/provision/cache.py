@@ -32,6 +32,10 @@ class Cache:
     def __init__(self, announce: Callable[[str], None] = lambda message: None, root: Path | None = None) -> None:
         self.root = root or cache_root()
         self._announce = announce
+        # A bundle has no build tools, so its cache holds all that there is.
+        self.sealed = bool(os.environ.get("ORT_PARITY_BUNDLE"))
+        # The entries that have been asked for.
+        self.used: set[Path] = set()
 
     def find(self, name: str, key: object) -> Path | None:
         """The entry, if it is there and undamaged. Takes no lock, so a read-only cache serves."""
@@ -43,15 +47,27 @@ class Cache:
             return None
 
     def entry(
-        self, name: str, key: object, doing: str, build: Callable[[Workshop], None], vital: Sequence[str] = ("**/*",)
+        self,
+        name: str,
+        key: object,
+        doing: str,
+        build: Callable[[Workshop], None],
+        vital: Sequence[str] = ("**/*",),
+        *,
+        needs_tools: bool = True,
     ) -> Path:
         """The entry, built first if need be. Files that match `vital` are checked for damage at every use."""
-        if found := self.find(name, key):
-            return found
+        folder = self._folder(name, key)
+        self.used.add(folder)
+        if self.find(name, key):
+            return folder
+        if self.sealed and needs_tools:
+            raise MachineError(
+                f"This needs {doing}, which a bundle cannot do", "Make one with the flags that you are running it with."
+            )
         from filelock import FileLock
 
         self._announce(doing)
-        folder = self._folder(name, key)
         try:
             self.root.mkdir(parents=True, exist_ok=True)
             with FileLock(f"{folder}.lock"):

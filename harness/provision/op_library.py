@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import ort_parity.customop_lib
 from ort_parity.provision import conda
 from ort_parity.provision.cache import Cache
 from ort_parity.provision.compiler import find_compiler
+from ort_parity.provision.nvcc import find_nvcc
 from ort_parity.provision.tools import Workshop
 from ort_parity.values.digests import digest_of_tree
 
@@ -26,6 +28,10 @@ class OpLibrary:
         return self.folder / f"lib{target}.so"
 
 
+def source_digest() -> str:
+    return digest_of_tree(SOURCES)
+
+
 def ort_headers(cache: Cache) -> Path:
     """The folder that holds onnxruntime_c_api.h and its kin."""
 
@@ -37,8 +43,9 @@ def ort_headers(cache: Cache) -> Path:
     return cache.entry("ort-headers", _HEADERS, "fetching ONNX Runtime's headers", build)
 
 
-def build_op_library(cache: Cache, *, sanitize: bool = False) -> OpLibrary:
-    source_digest = digest_of_tree(SOURCES)
+def build_op_library(cache: Cache, *, cuda: bool = False, options: Mapping[str, object] | None = None) -> OpLibrary:
+    """`options` are further CMake settings."""
+    sources = source_digest()
 
     def build(shop: Workshop) -> None:
         import cmake
@@ -53,8 +60,14 @@ def build_op_library(cache: Cache, *, sanitize: bool = False) -> OpLibrary:
             "CMAKE_CXX_COMPILER": compiler.path,
             "ORT_INCLUDE_DIR": ort_headers(cache),
             "STATIC_CXX_RUNTIME": compiler.provisioned,
-            "SANITIZE": sanitize,
+            **(options or {}),
         }
+        if cuda:
+            settings |= {
+                "WITH_CUDA": True,
+                "CMAKE_CUDA_COMPILER": find_nvcc(cache),
+                "CMAKE_CUDA_HOST_COMPILER": compiler.path,
+            }
         configure = [
             "-G",
             "Ninja",
@@ -68,10 +81,10 @@ def build_op_library(cache: Cache, *, sanitize: bool = False) -> OpLibrary:
             shop.run(
                 [Path(cmake.CMAKE_BIN_DIR, "cmake"), *arguments],
                 failure=f"Cannot build the op library with {compiler.path}",
-                remedy="Set CXX to a working C++17 compiler.",
+                remedy="Set CXX to a working C++17 compiler" + ", and CUDACXX to an nvcc that supports it" * cuda + ".",
             )
         for library in [*shop.scratch.glob("build/*.so"), *shop.scratch.glob("build/fixtures/*.so")]:
             shutil.move(library, shop.out)
 
-    folder = cache.entry("op-library", (source_digest, _HEADERS, sanitize), "building the op library", build)
-    return OpLibrary(folder, source_digest)
+    doing = "building the op library" + " with its CUDA kernels" * cuda
+    return OpLibrary(cache.entry("op-library", (sources, _HEADERS, cuda, options), doing, build), sources)

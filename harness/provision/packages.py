@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ort_parity.errors import InputError
+from ort_parity.provision.native_builds import core_library
 from ort_parity.values.digests import digest_of_file
 
 
@@ -16,10 +17,21 @@ class Wanted:
     version: str
     # Packages that the user built. They replace the registry's, whatever version they claim.
     files: tuple[Path, ...] = ()
+    # Another native build for Java or .NET: its folder, or the wheel that holds it.
+    native: "Path | Wanted | None" = None
+    gpu: bool = False
+    # For a bundle: the Python that the wheel is for, such as "3.12". The environment's own is then never used.
+    for_python: str = ""
 
-    def identity(self) -> str:
+    def package_identity(self) -> str:
         """Changes whenever another package would run."""
         return "+".join(sorted(map(digest_of_file, self.files))) or self.version
+
+    def identity(self) -> str:
+        """Changes whenever another package or native build would run."""
+        if isinstance(self.native, Path):
+            return f"{self.package_identity()} on {digest_of_file(core_library(self.native))}"
+        return self.package_identity() + (f" on wheel {self.native.identity()}" if self.native else "")
 
 
 @contextmanager

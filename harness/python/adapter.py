@@ -6,12 +6,13 @@ import platform
 import queue
 import sys
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NoReturn
 
+from ort_parity.checks.providers import GpuProvider
 from ort_parity.checks.status_codes import status_named
-from ort_parity.checks.steps import ModelSource, RegisterRoute, RunRoute
+from ort_parity.checks.steps import ModelSource, ProviderRoute, RegisterRoute, RunRoute
 from ort_parity.execute.binding import (
     Binding,
     Call,
@@ -21,7 +22,7 @@ from ort_parity.execute.binding import (
     UnsupportedError,
     Versions,
 )
-from ort_parity.python.values import Values, describe, needs_ort_value
+from ort_parity.python.values import Input, Values, describe, needs_ort_value
 from ort_parity.values.data import Data
 
 _OPTIMIZATION_LEVELS = {
@@ -30,6 +31,7 @@ _OPTIMIZATION_LEVELS = {
     "extended": "ORT_ENABLE_EXTENDED",
     "all": "ORT_ENABLE_ALL",
 }
+_PROVIDERS = {"cuda": "CUDAExecutionProvider", "tensorrt": "TensorrtExecutionProvider"}
 
 
 def start(settings: Mapping[str, str]) -> Binding:
@@ -42,6 +44,11 @@ def start(settings: Mapping[str, str]) -> Binding:
 
 
 @dataclass
+class _ProviderOptions:
+    values: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass
 class _Result:
     names: list[str]
     values: list[Any]
@@ -51,11 +58,20 @@ class _Result:
 
 class PythonBinding:
     hosted = False
+    echoes_options = False
     native_library = "onnxruntime_pybind11_state"
 
     def __init__(self, ort: Any) -> None:
         self._ort = ort
         self._values = Values(ort)
+        # Python takes providers with the session and not with its options, so a subclass carries them there.
+        self._options_class = type("SessionOptions", (ort.SessionOptions,), {"providers": ()})
+
+    def start_environment(self) -> None:
+        """Importing the module has done that."""
+
+    def available_providers(self) -> list[str]:
+        return list(self._ort.get_available_providers())
 
     def versions(self) -> Versions:
         return Versions(self._ort.__version__, f"Python {platform.python_version()}", "none")
@@ -67,7 +83,7 @@ class PythonBinding:
         return Refusal(None, f"{kind.__name__}: {error}")
 
     def new_options(self) -> Handle:
-        return self._ort.SessionOptions()
+        return self._options_class()
 
     def register_library(self, options: Handle, path: str, route: RegisterRoute) -> None:
         if route != "path":
@@ -97,6 +113,25 @@ class PythonBinding:
         else:
             options.add_initializer(name, value.as_ort_value())
 
+    def new_provider_options(self, provider: GpuProvider) -> Handle:
+        return _ProviderOptions()
+
+    def update_provider_options(self, provider_options: Handle, update: Mapping[str, str] | str) -> None:
+        if isinstance(update, str):
+            raise UnsupportedError("Python has no parser for a string of options")
+        provider_options.values.update(update)
+
+    def add_provider(
+        self, options: Handle, provider: GpuProvider, route: ProviderRoute, provider_options: Handle | None
+    ) -> None:
+        values = provider_options.values if provider_options else {"device_id": 0}
+        options.providers += (_PROVIDERS[provider] if route == "default" else (_PROVIDERS[provider], values),)
+
+    def provider_options(
+        self, provider: GpuProvider, provider_options: Handle, session: Handle | None
+    ) -> dict[str, str]:
+        return dict(session.get_provider_options().get(_PROVIDERS[provider], {})) if session else {}
+
     def enable_profiling(self, options: Handle, prefix: str) -> None:
         options.enable_profiling, options.profile_file_prefix = True, prefix
 
@@ -108,7 +143,7 @@ class PythonBinding:
             raise UnsupportedError("Python cannot open a model from a buffer")
         model = path if source == "path" else Path(path).read_bytes()
         # Left on, the fallback would retry on the CPU and hide the error that the other bindings raise.
-        session = self._ort.InferenceSession(model, options, enable_fallback=0)
+        session = self._ort.InferenceSession(model, options, list(options.providers) or None, enable_fallback=0)
         session.disable_fallback()
         return session
 
@@ -130,6 +165,8 @@ class PythonBinding:
         options = self._run_options(call)
         if call.route in ("preallocated", "io-binding"):
             values = self._run_bound(session, call, names, options)
+        elif call.route == "device-chain":
+            values = self._run_chained(session, call, names, options)
         elif call.route == "async":
             values = self._run_async(session, call, asked, options)
         elif call.route == "second" or any(needs_ort_value(declared.get(name, "")) for name in names):
@@ -178,6 +215,17 @@ class PythonBinding:
         # The caller's own buffer is what must hold the answer.
         bound = zip(names, binding.get_outputs(), strict=True)
         return [call.into[name].usual if name in call.into else value for name, value in bound]
+
+    def _run_chained(self, session: Handle, call: Call, names: list[str], options: Handle | None) -> list[Any]:
+        ((name, value),) = call.inputs.items()
+        binding = session.io_binding()
+        binding.bind_ortvalue_input(name, self._ort.OrtValue.ortvalue_from_numpy(value.usual, "cuda"))
+        binding.bind_output(names[0], "cuda")
+        session.run_with_iobinding(binding, options)
+        on_device = binding.get_outputs()[0]
+        if on_device.device_name() != "cuda":
+            raise RuntimeError("the output that was bound to the GPU is not there")
+        return self._run_bound(session, Call({name: Input(self._ort, on_device)}), names, options)
 
     def _run_async(self, session: Handle, call: Call, asked: list[str] | None, options: Handle | None) -> list[Any]:
         answers: queue.SimpleQueue[tuple[list[Any], str]] = queue.SimpleQueue()

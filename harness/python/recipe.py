@@ -1,7 +1,7 @@
 """Provides the onnxruntime wheel."""
 
 import importlib.util
-import sys
+import sysconfig
 from pathlib import Path
 
 from ort_parity.errors import InputError
@@ -23,27 +23,34 @@ def check_packages(files: tuple[Path, ...]) -> None:
 
 
 def provision(wanted: Wanted, cache: Cache) -> Launch:
-    return Launch("python", {"site": str(site_folder(wanted, cache))})
+    site = site_folder(wanted, cache)
+    return Launch("python", {"site": str(site)}, str(site / "onnxruntime/capi"))
 
 
 def site_folder(wanted: Wanted, cache: Cache) -> Path:
     """The folder that holds the wanted `onnxruntime` package."""
-    distribution = "onnxruntime"
+    distribution = "onnxruntime_gpu" if wanted.gpu and not wanted.files else "onnxruntime"
     site, installed = _installed()
-    if site and not wanted.files and installed == {distribution: wanted.version}:
+    if site and not wanted.files and not wanted.for_python and installed == {distribution: wanted.version}:
         return site
     requirement = wanted.files[0] if wanted.files else f"{distribution}=={wanted.version}"
+    python = wanted.for_python or sysconfig.get_python_version()
 
     def build(shop: Workshop) -> None:
         install_wheels(
             shop,
-            ["--no-deps", "--only-binary=:all:", "--compile-bytecode", requirement],
+            [
+                "--no-deps",
+                "--only-binary=:all:",
+                f"--python-version={python}" if wanted.for_python else "--compile-bytecode",
+                requirement,
+            ],
             shop.out,
             failure=f"uv cannot install {requirement}",
             remedy="Choose a release that has a wheel for this Python, with --ort-version python=VERSION.",
         )
 
-    key = (distribution, wanted.identity(), sys.implementation.cache_tag)
+    key = (distribution, wanted.package_identity(), python)
     vital = ["onnxruntime/*.py", "onnxruntime/capi/*"]
     return cache.entry("python", key, f"installing {requirement}", build, vital)
 

@@ -18,7 +18,8 @@ from ort_parity.judge.merging import gaps, gather, group_by_release
 from ort_parity.judge.predictions import Predictions
 from ort_parity.judge.verdicts import judge
 from ort_parity.judge.wording import counted, ending, names
-from ort_parity.report.model import BindingSummary, Cause, ExitFault, Loaded, Report
+from ort_parity.report.model import BindingSummary, Cause, ExitFault, Loaded, OptionRow, Report
+from ort_parity.report.option_table import option_rows
 from ort_parity.store.reader import StoredRun
 
 
@@ -40,6 +41,7 @@ def build_report(runs: Sequence[StoredRun], criteria: Criteria, comparator: Comp
     findings: list[Finding] = []
     missing: list[str] = []
     causes: dict[str, Cause] = {}
+    options: list[OptionRow] = []
     for release in releases:
         stored = {known.id: known for run in release.runs for known in run.header.known}
         predictions = Predictions(amend(list(stored.values()), criteria.known_files))
@@ -51,6 +53,7 @@ def build_report(runs: Sequence[StoredRun], criteria: Criteria, comparator: Comp
                 finding.command = shlex.join([*each.home.header.command, "-k", finding.id])
             findings.append(finding)
         ran = {binding for run in release.runs for binding in run.header.bindings}
+        options += option_rows(evidence, release.name if len(releases) > 1 else "")
         missing += gaps(release, evidence)
         missing += [f"No run of {release.name} has {binding}." for binding in criteria.bindings if binding not in ran]
         causes |= {
@@ -74,6 +77,7 @@ def build_report(runs: Sequence[StoredRun], criteria: Criteria, comparator: Comp
         bindings=_bindings(runs),
         library=next((run.header.library for run in runs if run.header.library), None),
         causes=[cause for id, cause in causes.items() if id in cited],
+        options=options,
         checks=findings,
     )
     _conclude(report, runs)
@@ -85,7 +89,7 @@ def _bindings(runs: Sequence[StoredRun]) -> dict[str, BindingSummary]:
     for binding in runs[0].header.packages:
         if any(binding in run.header.bindings for run in runs):
             loaded = dict.fromkeys(
-                Loaded(**asdict(runtime.identity), machine=run.header.machine)
+                Loaded(**asdict(runtime.identity), machine=run.header.machine, platform=runtime.platform)
                 for run in runs
                 for runtime in run.header.runtimes
                 if runtime.binding == binding and runtime.identity
@@ -98,8 +102,11 @@ def _bindings(runs: Sequence[StoredRun]) -> dict[str, BindingSummary]:
 def _not_checked(runs: Sequence[StoredRun], findings: Sequence[Finding]) -> Iterator[str]:
     if absent := [name for name in runs[0].header.packages if all(name not in run.header.bindings for run in runs)]:
         yield f"Bindings not run: {names(absent)}."
-    if all(finding.provider == "cpu" for finding in findings):
+    platforms = {runtime.platform for run in runs for runtime in run.header.runtimes if runtime.identity}
+    if "gpu" not in platforms:
         yield "Nothing ran on a GPU."
+        if "stubs" in platforms:
+            yield "GPU options were shown to be parsed and read back, not to take effect."
     reasons = Counter(
         finding.summary for finding in findings if finding.verdict == "not-run" and not finding.inputs_at_fault
     )
@@ -126,7 +133,9 @@ def _conclude(report: Report, runs: Sequence[StoredRun]) -> None:
     elif len(report.bindings) == 1:
         lead = f"{next(iter(report.bindings))} alone passes"
     else:
-        lead, report.parity = "Parity" + (", known differences aside" if "known" in counts else ""), True
+        on_stubs = any(run.header.no_device and run.header.providers != ["cpu"] for run in runs)
+        lead = "Parity" + " with no GPU" * on_stubs + ", known differences aside" * ("known" in counts)
+        report.parity = True
     if vacuous:
         report.gaps.append(
             f"{vacuous.id} proves nothing: {vacuous.summary.rstrip('.')}. "

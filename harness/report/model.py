@@ -4,6 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from ort_parity.checks.providers import Platform
 from ort_parity.judge.findings import Finding, Verdict
 from ort_parity.store.records import Library, Machine
 
@@ -17,6 +18,7 @@ class Loaded(Struct, frozen=True):
     native_path: str
     native_digest: str
     machine: Machine
+    platform: Platform
 
 
 class BindingSummary(Struct, frozen=True):
@@ -41,6 +43,23 @@ class Cause(Struct, frozen=True):
     upstream: str
 
 
+class OptionState(Struct):
+    """Null where nothing showed it."""
+
+    accepted: bool | None = None
+    read_back: str | None = None
+    # What a probe op found in the live provider. An enum is given by its number.
+    in_effect: str | None = None
+
+
+class OptionRow(Struct, frozen=True):
+    provider: str
+    key: str
+    asked: str
+    bindings: dict[str, OptionState]
+    release: str = ""
+
+
 class Report(Struct, kw_only=True):
     format: Literal[1] = 1
     # The answer in a sentence.
@@ -57,4 +76,5 @@ class Report(Struct, kw_only=True):
     bindings: dict[str, BindingSummary]
     library: Library | None
     causes: list[Cause]
+    options: list[OptionRow]
     checks: list[Finding]

@@ -9,9 +9,10 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from ort_parity.execute.option_text import canonical
 from ort_parity.judge.findings import FAILING, Finding
 from ort_parity.judge.wording import counted
-from ort_parity.report.model import Report
+from ort_parity.report.model import OptionRow, OptionState, Report
 from ort_parity.report.text import one_line
 
 _MOST_ROWS = 12
@@ -31,6 +32,13 @@ def print_report(report: Report, folder: Path) -> None:
     if report.checks:
         console.print(_checks_table(report) if len(report.checks) <= _MOST_ROWS else _families_table(report))
         console.print()
+    if options := _options_worth_showing(report):
+        console.print(_options_table(report, options))
+        console.print()
+    if len(report.checks) <= _MOST_ROWS:
+        for finding in report.checks:
+            if finding.verdict == "match" and (finding.provider != "cpu" or not finding.bits_equal):
+                say(f"{_title(finding)}: {finding.summary}")
     failures = [finding for finding in report.checks if finding.verdict in FAILING]
     for finding in failures[:_MOST_DETAILED]:
         say(f"{finding.verdict.upper()}  {_title(finding)}", "bold red")
@@ -63,9 +71,9 @@ def _details(finding: Finding) -> list[str]:
     return lines + ([f"Known cause: {finding.explanation}"] if finding.explanation else [])
 
 
-def _table(first: str, report: Report, last: str) -> Table:
+def _table(first: str, report: Report, *last: str) -> Table:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for heading in (first, *report.bindings, last):
+    for heading in (first, *report.bindings, *last):
         table.add_column(Text(one_line(heading)), overflow="fold")
     return table
 
@@ -88,6 +96,39 @@ def _families_table(report: Report) -> Table:
     for family, findings in families.items():
         table.add_row(
             Text(one_line(family)), *(_standing(name, findings) for name in report.bindings), _verdicts(findings)
+        )
+    return table
+
+
+def _options_worth_showing(report: Report) -> list[OptionRow]:
+    """All of a few, or else those that some binding treats in its own way."""
+
+    def stands_out(row: OptionRow) -> bool:
+        states = row.bindings.values()
+        read_back = {state.read_back for binding, state in row.bindings.items() if binding != "java"} - {None}
+        varied = any(
+            len({getattr(state, aspect) for state in states} - {None}) > 1 for aspect in ("accepted", "in_effect")
+        )
+        return varied or bool(read_back - {canonical(row.asked)})
+
+    return (
+        report.options
+        if len(report.options) <= _MOST_ROWS
+        else list(filter(stands_out, report.options))[:_MOST_DETAILED]
+    )
+
+
+def _options_table(report: Report, rows: Sequence[OptionRow]) -> Table:
+    def cell(state: OptionState | None) -> Text:
+        state = state or OptionState()
+        accepted = {True: "yes", False: "no", None: "-"}[state.accepted]
+        return Text(one_line(f"{accepted} / {(state.read_back or '-').partition(': ')[0]} / {state.in_effect or '-'}"))
+
+    table = _table("option asked (accepted / read back / in effect)", report)
+    for row in rows:
+        table.add_row(
+            Text(one_line(f"{row.provider} {row.key}={row.asked}")),
+            *(cell(row.bindings.get(name)) for name in report.bindings),
         )
     return table
 

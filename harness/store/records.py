@@ -7,6 +7,7 @@ from msgspec import Raw, Struct
 from ort_parity.checks.check import Terms
 from ort_parity.checks.expectations import Oracle
 from ort_parity.checks.known import KnownDifference
+from ort_parity.checks.providers import Platform
 from ort_parity.execute.observation import Identity, Observation
 from ort_parity.values.tensor_store import Value
 
@@ -23,6 +24,7 @@ class Machine(Struct, frozen=True):
     system: str
     cpu: str
     cores: int
+    gpu: str = ""
 
 
 class Runtime(Struct, frozen=True):
@@ -31,6 +33,7 @@ class Runtime(Struct, frozen=True):
     binding: str
     identity: Identity | None = None
     problem: str = ""
+    platform: Platform = "cpu"
 
 
 class ExitFault(Struct, frozen=True):
@@ -70,6 +73,9 @@ class Header(Struct, kw_only=True, tag_field="kind", tag="run"):
     # The environment's own onnxruntime, which is not always the one that ran.
     installed_ort: str | None = None
     library: Library | None = None
+    no_device: bool = False
+    # By provider: what the machine lacks for it.
+    lacks: dict[str, str] = {}
     known: list[KnownDifference] = []
     runtimes: list[Runtime] = []
     exit_faults: list[ExitFault] = []

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from ort_parity.checks.check import Check
 from ort_parity.checks.files import BuiltLibrary, Content, File, Renamed, UserFile
 from ort_parity.models.graph import Graph
-from ort_parity.provision.op_library import OpLibrary
+from ort_parity.provision.op_library import OpLibrary, source_digest
 from ort_parity.store.records import StoredCheck
 from ort_parity.values.data import Array, ChunkedArray, Fact, Group
 from ort_parity.values.digests import digest_of, digest_of_text
@@ -56,9 +56,10 @@ class Stager:
             case UserFile(path, digest):
                 return digest, str(path)
             case BuiltLibrary(target, name):
-                assert self._library
-                built = self._library.path(target)
-                return self._write(digest_of_text(self._library.source_digest, file), {name or built.name: built})
+                # There is no library if none of the checks that need it can run here.
+                built = self._library.path(target) if self._library else None
+                key = digest_of_text(self._library.source_digest if self._library else source_digest(), file)
+                return self._write(key, {name or f"lib{target}.so": built})
             case Content(name, data):
                 return self._write(digest_of_text(name, data and digest_of([data])), {name: data})
             case Renamed(model, name):
