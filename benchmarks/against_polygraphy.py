@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 from huggingface_hub import hf_hub_download
-from timing import SCRIPTS, Contender, medians
+from timing import SCRIPTS, Contender, medians, print_results
 
 from ort_parity.models.graph import Graph, node
 from ort_parity.pipeline.bindings import recipe, wanted_packages
@@ -57,13 +57,7 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         for work in arguments.works:
-            results = medians(works[work](), folder, arguments.repeats)
-            for name, (seconds, megabytes) in results.items():
-                ratio = seconds / results["ort-parity"].seconds
-                print(
-                    f"{work:12} {name:14} {seconds:6.2f} s {megabytes:6.0f} MB {ratio:6.2f}x ort-parity's time",
-                    flush=True,
-                )
+            print_results(work, medians(works[work](), folder, arguments.repeats))
 
 
 if __name__ == "__main__":

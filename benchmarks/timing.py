@@ -42,3 +42,9 @@ def medians(contenders: dict[str, Contender], cwd: Path, repeats: int) -> dict[s
         name: Measure(*map(statistics.median, zip(*(each[name] for each in rounds), strict=True)))
         for name in contenders
     }
+
+
+def print_results(work: str, results: dict[str, Measure]) -> None:
+    for name, (seconds, megabytes) in results.items():
+        ratio = seconds / results["ort-parity"].seconds
+        print(f"{work:14} {name:14} {seconds:6.2f} s {megabytes:6.0f} MB {ratio:6.2f}x ort-parity's time", flush=True)

@@ -29,8 +29,10 @@ if(WITH_CUDA)
     set(CMAKE_CUDA_ARCHITECTURES all-major)
     set(CMAKE_CUDA_FLAGS "-allow-unsupported-compiler -Wno-deprecated-gpu-targets --threads 0")
     enable_language(CUDA)
+    find_package(CUDAToolkit REQUIRED)
     # With the runtime inside it, the library loads on a machine that has no CUDA.
-    set_target_properties(customop PROPERTIES CUDA_RUNTIME_LIBRARY Static CUDA_STANDARD 17
+    target_link_libraries(customop PRIVATE CUDA::cudart_static)
+    set_target_properties(customop PROPERTIES CUDA_RUNTIME_LIBRARY None CUDA_STANDARD 17
                                               CUDA_ARCHITECTURES all-major LINKER_LANGUAGE CXX)
   endif()
   file(GLOB cuda_sources cuda/*.cc)

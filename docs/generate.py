@@ -1,11 +1,15 @@
 """Writes the pages that come from the source. Run it after changing that source; a test holds them in step."""
 
+import json
 from pathlib import Path
 
+import msgspec
+
 from ort_parity.checks.known import bundled_differences
+from ort_parity.report.model import Report
 
 HERE = Path(__file__).parent
-TITLES = {"java": "Java", "dotnet": ".NET", "python": "Python"}
+TITLES = {"java": "Java", "dotnet": ".NET", "python": "Python", "all": "All three, against the ONNX standard"}
 INTRODUCTION = """\
 # How the bindings differ
 
@@ -36,8 +40,13 @@ def binding_differences():
     return "\n".join(lines)
 
 
+def report_schema():
+    schema = {"$schema": "https://json-schema.org/draft/2020-12/schema", **msgspec.json.schema(Report)}
+    return json.dumps(schema, indent=1) + "\n"
+
+
 def pages():
-    return {HERE / "binding-differences.md": binding_differences()}
+    return {HERE / "binding-differences.md": binding_differences(), HERE / "report.schema.json": report_schema()}
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ class ParityError(Exception):
 
     def __init__(self, cause: str, remedy: str) -> None:
         super().__init__(f"{cause.rstrip('. ')}. {remedy}")
+        self.cause, self.remedy = cause, remedy
 
 
 class InputError(ParityError):

@@ -109,7 +109,7 @@ def run(crew, tmp_path):
     """Runs checks in the real bindings, on workers that stay warm."""
 
     def run(*checks, out="run", **settings):
-        return run_checks(checks, Settings(tmp_path / out, **settings), crew, Progress())
+        return run_checks(checks, [Settings(tmp_path / out, **settings)], crew, Progress()).report
 
     return run
 

@@ -38,7 +38,7 @@ def test_every_prediction_names_a_check():
     ids = [check.id for check in bundled_checks(["cpu", "cuda", "tensorrt"])]
     assert len(set(ids)) == len(ids)
     for difference in bundled_differences():
-        for pattern in (pattern for prediction in difference.expect for pattern in prediction.checks):
+        for pattern in (pattern for each in difference.expect for pattern in each.checks if not each.departs):
             assert any(fnmatchcase(id, pattern) for id in ids), pattern
 
 

@@ -44,7 +44,7 @@ def run_on_device(device, monkeypatch, tmp_path):
         for name, value in device[0].items():
             monkeypatch.setenv(name, value)
         with Crew() as crew:
-            return run_checks(checks, Settings(tmp_path / "run", library=device[1]), crew, Progress())
+            return run_checks(checks, [Settings(tmp_path / "run", library=device[1])], crew, Progress()).report
 
     return run_on_device
 

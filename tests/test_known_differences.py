@@ -28,7 +28,7 @@ def verdict(run, faults, tmp_path):
     def verdict(case, expect, entry="", **settings):
         known = tmp_path / "known.toml"
         known.write_text(ENTRY.format(entry=entry, expect=expect))
-        (finding,) = run(inference("ops/planted", case, register_step(faults)), known_files=[known], **settings).checks
+        (finding,) = run(inference("ops/planted", case, register_step(faults)), known=[known], **settings).checks
         return "stale" if finding.verdict == "wrong" and "stale" in finding.summary else finding.verdict
 
     return verdict

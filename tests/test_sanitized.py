@@ -39,7 +39,7 @@ def run_sanitized(bindings, provisioned, monkeypatch, tmp_path):
         monkeypatch.setenv("ASAN_OPTIONS", "detect_leaks=0")
         checks = [replace(check, steps=(*NO_ARENA, *check.steps)) for check in checks]
         with Crew() as crew:
-            return run_checks(checks, Settings(tmp_path, ["python"], library=library), crew, Progress())
+            return run_checks(checks, [Settings(tmp_path, ["python"], library=library)], crew, Progress()).report
 
     return run_sanitized
 

@@ -47,6 +47,15 @@ class Terms(Struct, frozen=True, omit_defaults=True):
     tolerances: Tolerances = Tolerances()
     # The inputs were made up, so outputs that are all NaN or empty prove nothing.
     generated_inputs: bool = False
+    # The digests of the user's libraries. One that never unloads must not meet another in the same process.
+    libraries: tuple[str, ...] = ()
+    # Where inner tensors are exposed: each one, in graph order, and the node that makes it.
+    producers: dict[str, str] = {}
+    # A case of the ONNX standard: one that ONNX Runtime refuses alike everywhere is not run, and a known
+    # difference's symptoms excuse a binding, since the cases change with the onnx package.
+    standard_case: bool = False
+    # It is timed, so the bindings take turns.
+    timed: bool = False
 
 
 @dataclass(frozen=True)

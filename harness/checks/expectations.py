@@ -1,11 +1,13 @@
 """What an oracle says a check should give, and how near is near enough."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Collection, Mapping
 from typing import Generic, TypeVar
 
 from msgspec import Struct
 
 from ort_parity.checks.steps import Stage
+from ort_parity.errors import InputError, choices_remedy
 
 V = TypeVar("V")
 
@@ -37,3 +39,15 @@ class Oracle(Struct, Generic[V], frozen=True, omit_defaults=True):
     tolerances: Tolerances = Tolerances()
     # The oracle covers only the outputs that it names.
     partial: bool = False
+
+
+def require_usable(tolerances: Tolerances, outputs: Collection[str]) -> Tolerances:
+    for flag, table in {"atol": tolerances.atol, "rtol": tolerances.rtol}.items():
+        for name, value in table.items():
+            if name and name not in outputs:
+                raise InputError(
+                    f"There is no output {name!r} to give an {flag} to", choices_remedy(name, sorted(outputs))
+                )
+            if not 0 <= value < math.inf:
+                raise InputError(f"{value} is no {flag}", "Give a finite number, 0 or more.")
+    return tolerances

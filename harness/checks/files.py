@@ -37,8 +37,18 @@ class UserFile:
 
     path: Path
     digest: str
+    # A model's external data, relative to its folder. The digest covers it.
+    beside: tuple[str, ...] = ()
 
 
-File: TypeAlias = Graph | Renamed | BuiltLibrary | Content | UserFile
+@dataclass(frozen=True)
+class Extended:
+    """A user's model with more protobuf after its end."""
+
+    model: UserFile
+    ending: bytes
+
+
+File: TypeAlias = Graph | Renamed | BuiltLibrary | Content | UserFile | Extended
 
 BUNDLED = BuiltLibrary("customop")

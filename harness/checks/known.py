@@ -30,6 +30,9 @@ class Prediction(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=
     values: dict[str, str] = {}
     # Narrows the entry's own range.
     versions: str = ""
+    # In an entry on all the bindings: the outputs that contradict the oracle, and by how much at most.
+    departs: tuple[str, ...] = ()
+    within: float | None = None
 
 
 class Symptom(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -42,7 +45,8 @@ class Symptom(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
 
 class KnownDifference(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     id: str
-    binding: BindingName
+    # "all" is for a fault of ONNX Runtime itself: the bindings must agree with each other, but not with the oracle.
+    binding: Literal["python", "java", "dotnet", "all"]
     reason: str
     expect: tuple[Prediction, ...]
     # Empty for all.
@@ -62,10 +66,15 @@ def bundled_differences() -> list[KnownDifference]:
     return list(msgspec.convert(tomllib.loads(BUNDLED_FILE.read_text("utf-8")), _KnownFile).difference)
 
 
-def amend(differences: Sequence[KnownDifference], files: Sequence[Path]) -> list[KnownDifference]:
+def amend(
+    differences: Sequence[KnownDifference], amendments: Sequence[Path | KnownDifference]
+) -> list[KnownDifference]:
     """Applies each file's `retire` list and entries. An entry replaces an earlier one with its id."""
     by_id = {difference.id: difference for difference in differences}
-    for path in files:
+    for path in amendments:
+        if isinstance(path, KnownDifference):
+            by_id[path.id] = path
+            continue
         file = read_toml(path, _KnownFile, "known-differences file")
         for retired in file.retire:
             if retired not in by_id and retired not in {difference.id for difference in bundled_differences()}:
@@ -86,7 +95,13 @@ def validated(differences: Sequence[KnownDifference], path: Path) -> dict[str, K
         if not difference.reason.strip():
             raise InputError(f"{where} has an empty reason", "Say why the difference is acceptable.")
         for prediction in difference.expect:
-            if prediction.outcome == "ok" and not prediction.values:
+            if (difference.binding == "all") != bool(prediction.departs) or (
+                prediction.departs and prediction.outcome != "ok"
+            ):
+                raise InputError(
+                    f"{where} mixes two kinds of entry", 'Use `departs` with binding = "all" and outcome = "ok".'
+                )
+            if prediction.outcome == "ok" and not prediction.values and not prediction.departs:
                 raise InputError(f"{where} predicts success but no value", "Add `values`, as the report spells them.")
         expect = tuple(replace(each, versions=_specifier(each.versions, where)) for each in difference.expect)
         by_id[difference.id] = replace(difference, versions=_specifier(difference.versions, where), expect=expect)

@@ -100,6 +100,10 @@ class ReadOptions(Step, frozen=True):
     aside: bool = False
 
 
+class PoisonMemory(Step, frozen=True):
+    """For the rest of the check, malloc fills new memory with a byte that is different in each binding."""
+
+
 class EnableProfiling(Step, frozen=True):
     """Has the next session log each node that it runs."""
 
@@ -150,6 +154,19 @@ class RunInThreads(Step, Generic[V], frozen=True):
     stage: ClassVar[Stage] = "run"
     feeds: tuple[Mapping[str, V], ...]
     repeats: int
+
+
+class TimeLoading(Step, frozen=True):
+    """After WithoutEnvironment: creates the environment, and keeps the time that took for a later Benchmark."""
+
+
+class Benchmark(Step, Generic[F, V], frozen=True):
+    """Records the costs of opening the model and of running the newest session, soaking for up to `seconds`."""
+
+    stage: ClassVar[Stage] = "run"
+    model: F
+    inputs: Mapping[str, V]
+    seconds: float
 
 
 class Read(Step, frozen=True):

@@ -2,8 +2,9 @@
 
 import re
 import tomllib
+from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 import msgspec.inspect
@@ -13,7 +14,7 @@ from ort_parity.errors import InputError, choices_remedy, reading
 T = TypeVar("T")
 
 
-def read_toml(path: Path, type: type[T], what: str) -> T:
+def read_toml(path: Path, type: type[T], what: str, adjust: Callable[[dict[str, Any]], None] | None = None) -> T:
     try:
         with reading(what, path):
             table = tomllib.loads(path.read_text("utf-8-sig"))
@@ -21,6 +22,8 @@ def read_toml(path: Path, type: type[T], what: str) -> T:
         raise InputError(f"The {what} {path} is not UTF-8 text", "Save it as UTF-8, as TOML requires.") from None
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"The {what} {path} is not valid TOML: {error}", "Correct it there.") from None
+    if adjust:
+        adjust(table)
     try:
         return msgspec.convert(table, type)
     except msgspec.ValidationError as error:
@@ -48,5 +51,5 @@ def _type_at(type: msgspec.inspect.Type, location: str) -> msgspec.inspect.Type:
         else:
             type = getattr(type, "item_type", None) or getattr(type, "value_type", type)
         if isinstance(type, msgspec.inspect.UnionType):
-            type = type.types[0]
+            type = type.types[-1]
     return type

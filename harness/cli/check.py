@@ -2,6 +2,7 @@ import argparse
 from typing import TYPE_CHECKING
 
 from ort_parity.cli import model_flags, shared
+from ort_parity.cli.model_runs import run_model
 
 if TYPE_CHECKING:
     from ort_parity.checks.check import Check
@@ -13,12 +14,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    spec = model_flags.model_spec(arguments)
+    spec, settings = model_flags.model_spec(arguments), shared.settings_from(arguments)
 
-    def plan() -> "list[Check]":
+    def checks() -> "list[Check]":
         from ort_parity.suites.model_checks import model_checks
 
         return model_checks(spec, settings.providers, no_device=settings.no_device)
 
-    settings = shared.settings_from(arguments)
-    return shared.show(shared.run_plan(settings, plan), settings.out)
+    return run_model(arguments, spec, settings, checks)

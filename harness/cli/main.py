@@ -15,12 +15,17 @@ from ort_parity.report.text import one_line
 
 # Each is a module with `add_arguments` and `execute`, imported only when chosen: start-up is most of a small run.
 _COMMANDS = {
-    "run": "run the bundled checks in every binding",
+    "run": "run the bundled checks, a suite or the ONNX standard's cases in every binding",
     "check": "run your own model in every binding, and compare",
     "list": "print the ids of the checks",
     "report": "merge run folders, judge them again, and render the report",
-    "bundle": "write one archive that runs with no network, JDK or .NET",
+    "diff": "what changed between two runs, or how two tensor files differ",
+    "known": "print a run's differences as known-difference entries, for review",
+    "repro": "write stand-alone Python, Java and C# programs for one check",
+    "doctor": "what each binding would load, what is missing, and the remedy",
     "build": "build the op library, and print its path",
+    "bench": "latency and memory growth, binding beside binding",
+    "bundle": "write one archive that runs with no network, JDK or .NET",
 }
 _EPILOG = "exit status: 0 parity, 1 a difference, 2 bad usage or input, 3 the machine lacks something asked for"
 

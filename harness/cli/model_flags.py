@@ -2,15 +2,16 @@
 
 import argparse
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING
 
+from ort_parity.cli.flags import MANY, add_tolerance_arguments, by_name, chosen_tolerances, rejoined
 from ort_parity.errors import InputError
 from ort_parity.suites.spec import ModelSpec
 
-T = TypeVar("T")
-MANY: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
+if TYPE_CHECKING:
+    from ort_parity.suites.tensor_files.sources import Source
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -43,6 +44,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--val-range", **MANY, metavar="[NAME:][MIN,MAX]", help="their values (default: [0,1])")
     add("--seed", type=int, default=1, help="default: %(default)s")
     add("--iterations", "--iters", type=int, default=1, metavar="N", help="how many sets of inputs (default: 1)")
+    add(
+        "--load-inputs",
+        "--load-input-data",
+        **MANY,
+        metavar="[NAME:]PATH",
+        help=".npy, .npz, .pb, JSON, test_data_set_N folders, or raw PATH:TYPE[D,...][:big][:F]",
+    )
+    add("--save-inputs", "--save-input-data", type=Path, metavar="PATH", help="as Polygraphy's JSON")
+    add = parser.add_argument_group("outputs").add_argument
+    add(
+        "--load-outputs", "--load-results", **MANY, metavar="[NAME:]PATH", help="the right answers, in the same formats"
+    )
+    add("--save-outputs", "--save-results", type=Path, metavar="PATH", help="each binding's, as Polygraphy's JSON")
+    add("--onnx-outputs", **MANY, metavar="NAME", help="inner tensors to compare as well; '*' for all")
+    add_tolerance_arguments(add)
 
 
 def model_spec(arguments: argparse.Namespace) -> ModelSpec:
@@ -56,7 +72,20 @@ def model_spec(arguments: argparse.Namespace) -> ModelSpec:
         val_range=by_name("--val-range", arguments.val_range, _range, "input:[0,255]"),
         seed=arguments.seed,
         iterations=arguments.iterations,
+        load_inputs=_sources(arguments.load_inputs),
+        load_outputs=_sources(arguments.load_outputs),
+        onnx_outputs=arguments.onnx_outputs,
+        atol=chosen_tolerances(arguments).atol,
+        rtol=chosen_tolerances(arguments).rtol,
     )
+
+
+def _sources(texts: Sequence[str]) -> "list[Source]":
+    if not texts:
+        return []
+    from ort_parity.suites.tensor_files.sources import parse_source
+
+    return list(map(parse_source, rejoined(texts)))
 
 
 def key_values(flag: str, texts: Sequence[str]) -> dict[str, str]:
@@ -64,19 +93,6 @@ def key_values(flag: str, texts: Sequence[str]) -> dict[str, str]:
         if not text.partition("=")[0] or "=" not in text:
             raise InputError(f"{flag} {text} is not a key and a value", f"Write it as {flag} KEY=VALUE.")
     return {key.strip(): value for key, _, value in (text.partition("=") for text in texts)}
-
-
-def by_name(flag: str, texts: Sequence[str], parse: Callable[[str], T], example: str) -> dict[str, T]:
-    """Parses `[NAME:]VALUE` items. Names may hold colons, as TensorFlow's do; no name is "", for all the others."""
-    parsed = {}
-    # The shell splits `x:[1, 3]` at its space.
-    for text in re.sub(r",\0", ",", "\0".join(texts)).split("\0") if texts else ():
-        name, _, value = text.rpartition(":")
-        try:
-            parsed[name] = parse(value.strip())
-        except ValueError:
-            raise InputError(f"Cannot understand {flag} {text}", f"Write it as {flag} {example}.") from None
-    return parsed
 
 
 def _items(text: str) -> list[str]:

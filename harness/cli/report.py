@@ -1,20 +1,38 @@
 import argparse
 from pathlib import Path
+from typing import Any
 
-from ort_parity.cli import flags, shared
-from ort_parity.pipeline.bindings import known_bindings
+from ort_parity.checks.providers import known_providers
+from ort_parity.cli import flags
+from ort_parity.judge.coverage import Demands
+from ort_parity.pipeline.bindings import full_version, known_bindings
 from ort_parity.pipeline.reporting import report_runs
 from ort_parity.report.building import Criteria
+from ort_parity.report.terminal import print_report
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("runs", type=Path, nargs="+", metavar="RUN", help="run folders")
     add("--out", type=Path, required=True, metavar="DIR", help="where the merged run and its report go")
-    add("-b", "--bindings", type=flags.comma_list, action="extend", default=[], help="bindings that must have run")
     flags.add_known_argument(add)
+    flags.add_tolerance_arguments(add)
+    add = parser.add_argument_group("what must have run, in every combination").add_argument
+    listed: dict[str, Any] = {"type": flags.comma_list, "action": "extend", "default": []}
+    add("-b", "--bindings", **listed, metavar="BINDING,...")
+    add("-p", "--providers", **listed, metavar="PROVIDER,...")
+    add("--ort-version", **listed, metavar="[BINDING=]VERSION,...")
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    criteria = Criteria(known_files=arguments.known, bindings=known_bindings(arguments.bindings))
-    return shared.show(report_runs(arguments.runs, arguments.out, criteria), arguments.out)
+    versions = [
+        (binding, full_version(version))
+        for binding, _, version in (text.rpartition("=") for text in arguments.ort_version)
+    ]
+    known_bindings(binding for binding, _ in versions if binding)
+    demands = Demands(known_bindings(arguments.bindings), known_providers(arguments.providers), versions)
+    report = report_runs(
+        arguments.runs, arguments.out, Criteria(arguments.known, flags.chosen_tolerances(arguments), demands)
+    )
+    print_report(report, arguments.out)
+    return report.exit_status

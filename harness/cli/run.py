@@ -1,15 +1,14 @@
 import argparse
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ort_parity.cli import shared
-
-if TYPE_CHECKING:
-    from ort_parity.checks.check import Check
+from ort_parity.cli.flags import add_suite_argument
+from ort_parity.pipeline.plans import Overrides, plan_for
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_suite_argument(parser.add_argument)
     shared.add_run_arguments(parser)
     parser.add_argument(
         "--gather",
@@ -20,16 +19,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    def plan() -> "list[Check]":
-        from ort_parity.checks.catalogue import bundled_checks
-
-        return bundled_checks(settings.providers)
-
     settings = shared.settings_from(arguments)
+    if arguments.gather:
+        settings = replace(settings, out=arguments.gather / "-".join(settings.bindings))
+    overrides = Overrides(
+        *map(bool, (arguments.bindings, arguments.providers, arguments.ort_version, arguments.timeout))
+    )
+    report = shared.run_plan(plan_for(arguments.suite, settings, overrides)).report
     if not arguments.gather:
-        return shared.show(shared.run_plan(settings, plan), settings.out)
+        return shared.show(report, settings.out)
     from ort_parity.pipeline.reporting import gather_runs
 
-    own, merged = arguments.gather / "-".join(settings.bindings), arguments.out or arguments.gather / "report"
-    shared.run_plan(replace(settings, out=own), plan)
-    return shared.show(gather_runs(own, merged), merged)
+    merged = arguments.out or arguments.gather / "report"
+    return shared.show(gather_runs(settings.out, merged), merged)

@@ -1,14 +1,14 @@
 """The flags and the flow that the commands which start bindings have in common."""
 
 import argparse
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ort_parity.cli.flags import (
     add_known_argument,
-    add_pattern_argument,
     add_provider_argument,
+    add_selection_arguments,
     chosen_providers,
     comma_list,
     seconds,
@@ -16,17 +16,18 @@ from ort_parity.cli.flags import (
 from ort_parity.errors import InputError
 from ort_parity.pipeline.bindings import BINDINGS, DEFAULT_VERSION, known_bindings, wanted_packages
 from ort_parity.pipeline.crew import Crew
+from ort_parity.pipeline.plans import Plan
 from ort_parity.pipeline.progress import ConsoleProgress
-from ort_parity.pipeline.settings import DEFAULT_TIMEOUT, Settings
+from ort_parity.pipeline.settings import DEFAULT_OUT, DEFAULT_TIMEOUT, Settings
+from ort_parity.provision.cache import Cache
 from ort_parity.provision.packages import Wanted
 
 if TYPE_CHECKING:
-    from ort_parity.checks.check import Check
+    from ort_parity.pipeline.running import Outcome
     from ort_parity.report.model import Report
 
-DEFAULT_OUT = Path("parity-run")
 # Left out of the command that a report gives for running one check again.
-_SELECTING_FLAGS = ("-k", "--out", "--gather", "--shard")
+_SELECTING_FLAGS = ("-k", "--out", "--gather", "--shard", "--save-inputs", "--save-outputs")
 
 
 def add_binding_arguments(parser: argparse.ArgumentParser) -> None:
@@ -54,9 +55,9 @@ def add_binding_arguments(parser: argparse.ArgumentParser) -> None:
 def add_run_arguments(parser: argparse.ArgumentParser) -> None:
     add_binding_arguments(parser)
     add = parser.add_argument_group("the run").add_argument
-    add_pattern_argument(add)
+    add_selection_arguments(add)
     add_known_argument(add)
-    add("--timeout", type=seconds, default=DEFAULT_TIMEOUT, metavar="SECONDS", help="per check (default: %(default)g)")
+    add("--timeout", type=seconds, metavar="SECONDS", help=f"per check (default: {DEFAULT_TIMEOUT:g})")
     add(
         "--out",
         type=Path,
@@ -87,21 +88,22 @@ def settings_from(arguments: argparse.Namespace) -> Settings:
         packages=chosen_packages(arguments),
         providers=chosen_providers(arguments),
         no_device=arguments.no_device,
-        known_files=arguments.known,
+        known=arguments.known,
         patterns=arguments.patterns,
-        timeout=arguments.timeout,
+        shard=arguments.shard,
+        timeout=arguments.timeout or DEFAULT_TIMEOUT,
         command=["ort-parity", *_without_selection(arguments.argv)],
     )
 
 
-def run_plan(settings: Settings, plan: "Callable[[], Sequence[Check]]") -> "Report":
+def run_plan(plan: Plan) -> "Outcome":
     """Starts the workers first, so that they come up while the checks are being planned."""
     with ConsoleProgress() as progress, Crew(progress.note) as crew:
-        if "cpu" in settings.providers:
-            crew.warm_up(settings, "cpu")
+        if "cpu" in plan.rounds[0].providers:
+            crew.warm_up(plan.rounds[0], "cpu")
         from ort_parity.pipeline.running import run_checks
 
-        return run_checks(plan(), settings, crew, progress)
+        return run_checks(plan.checks(Cache(progress.note)), plan.rounds, crew, progress)
 
 
 def show(report: "Report", folder: Path) -> int:

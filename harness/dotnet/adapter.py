@@ -13,6 +13,7 @@ import pythonnet
 from ort_parity.checks.providers import GpuProvider
 from ort_parity.checks.status_codes import status_named
 from ort_parity.checks.steps import ModelSource, ProviderRoute, RegisterRoute, RunRoute
+from ort_parity.dotnet.setters import PROPERTIES
 from ort_parity.dotnet.values import Namespaces, Values, describe
 from ort_parity.execute.binding import (
     Binding,
@@ -32,13 +33,6 @@ _OPTIMIZATION_LEVELS = {
     "extended": "ORT_ENABLE_EXTENDED",
     "all": "ORT_ENABLE_ALL",
 }
-_PROPERTIES = {
-    "intra_op_num_threads": "IntraOpNumThreads",
-    "inter_op_num_threads": "InterOpNumThreads",
-    "enable_mem_pattern": "EnableMemoryPattern",
-    "enable_cpu_mem_arena": "EnableCpuMemArena",
-    "log_id": "LogId",
-}
 
 
 def start(settings: Mapping[str, str]) -> Binding:
@@ -52,6 +46,10 @@ def start(settings: Mapping[str, str]) -> Binding:
     names = ("System", "System.Collections.Generic", "Microsoft.ML.OnnxRuntime", "Microsoft.ML.OnnxRuntime.Tensors")
     namespaces = Namespaces._make([*map(importlib.import_module, names), importlib.import_module("OrtParity").Bridge])
     return DotnetBinding(namespaces, bridge_version)
+
+
+def _timing() -> Any:
+    return importlib.import_module("OrtParity").Timing
 
 
 @dataclass
@@ -77,6 +75,7 @@ class _LibraryHandle:
 class DotnetBinding:
     hosted = True
     echoes_options = False
+    poison_byte = 0x3D
     native_library = "libonnxruntime.so"
 
     def __init__(self, namespaces: Namespaces, bridge_version: str) -> None:
@@ -123,8 +122,8 @@ class DotnetBinding:
             options.GraphOptimizationLevel = getattr(self._ort.GraphOptimizationLevel, _OPTIMIZATION_LEVELS[value])
         elif key == "execution_mode":
             options.ExecutionMode = getattr(self._ort.ExecutionMode, f"ORT_{value.upper()}")
-        elif key in _PROPERTIES:
-            setattr(options, _PROPERTIES[key], value)
+        elif key in PROPERTIES:
+            setattr(options, PROPERTIES[key], value)
         else:
             raise UnsupportedError(f".NET has no setting for {key}")
 
@@ -207,6 +206,15 @@ class DotnetBinding:
             else:
                 yield value.Name, self._values.read_named(value)
 
+    def time_loading(self) -> float:
+        return float(_timing().Loading())
+
+    def time_session(self, options: Handle, path: str) -> float:
+        return float(_timing().Session(path, options))
+
+    def time_runs(self, session: Handle, call: Call, count: int) -> list[int]:
+        return list(_timing().Runs(session, *self._feed(call), count))
+
     def output_values(self, result: _Result) -> list[Handle]:
         return list(result.values)
 
@@ -233,7 +241,7 @@ class DotnetBinding:
         if call.route == "second":
             named = array[self._ort.NamedOnnxValue](list(call.inputs.values()))
             return _Result(names, session.Run(named, output_names, options))
-        feed = (array[str](list(call.inputs)), array[self._ort.OrtValue](list(call.inputs.values())))
+        feed = self._feed(call)
         if call.route == "usual":
             return _Result(names, session.Run(options, *feed, output_names))
         buffers = array[self._ort.OrtValue]([call.into[name] for name in names])
@@ -242,6 +250,10 @@ class DotnetBinding:
         else:
             session.Run(options, *feed, output_names, buffers)
         return _Result(names, buffers, owned=False)
+
+    def _feed(self, call: Call) -> tuple[Handle, Handle]:
+        array = self._system.Array
+        return array[str](list(call.inputs)), array[self._ort.OrtValue](list(call.inputs.values()))
 
     def _run_chained(self, session: Handle, call: Call, names: list[str], options: Handle) -> _Result:
         gpu = self._ort.OrtMemoryInfo(

@@ -13,7 +13,7 @@ from ort_parity.provision.tools import Workshop
 from ort_parity.values.digests import digest_of_file
 
 TITLE = "The .NET package"
-_PROJECT = [Path(__file__).with_name(name) for name in ("Bridge.csproj", "Bridge.cs")]
+_PROJECT = [Path(__file__).with_name(name) for name in ("Bridge.csproj", "Bridge.cs", "Timing.cs")]
 
 
 def check_packages(files: tuple[Path, ...]) -> None:

@@ -55,6 +55,8 @@ class Binding(Protocol):
     native_library: str
     # Whether `provider_options` only repeats what the binding was given.
     echoes_options: bool
+    # What PoisonMemory fills with. Chosen so that no two bindings' read as floats of like size or sign.
+    poison_byte: int
 
     def start_environment(self) -> None:
         """Creates ONNX Runtime's environment, unless it exists."""
@@ -110,6 +112,14 @@ class Binding(Protocol):
 
     def read(self, result: Handle) -> Iterator[tuple[str, Data]]:
         """Each output. Its data need stay valid only until the next is taken."""
+
+    def time_loading(self) -> float:
+        """Seconds to load ONNX Runtime and create its environment. This and the next two time inside the runtime."""
+
+    def time_session(self, options: Handle, path: str) -> float: ...
+
+    def time_runs(self, session: Handle, call: Call, count: int) -> list[int]:
+        """Nanoseconds for each run, with the release of its outputs."""
 
     def output_values(self, result: Handle) -> list[Handle]: ...
 

@@ -1,5 +1,6 @@
 """Walks one check's steps through a binding."""
 
+import ctypes
 import gc
 import os
 import shutil
@@ -14,7 +15,7 @@ from ort_parity.checks.session_options import SETTINGS
 from ort_parity.errors import ParityError, writing
 from ort_parity.execute.binding import Binding, Call, Handle, Refusal, UnsupportedError
 from ort_parity.execute.holdings import Holdings
-from ort_parity.execute.observation import Observation, PlacedNode
+from ort_parity.execute.observation import Costs, Observation, PlacedNode
 from ort_parity.execute.profiles import take_profile
 from ort_parity.execute.protocol import Request, StagedStep
 from ort_parity.execute.provider_steps import ProviderSteps
@@ -22,6 +23,8 @@ from ort_parity.values.data import Data, Fact
 from ort_parity.values.tensor_store import TensorStore, Value
 
 _MESSAGE_LIMIT = 4000
+_LIBC = ctypes.CDLL(None)
+_M_PERTURB = -6
 
 
 class _NeedsPythonError(Exception):
@@ -52,6 +55,8 @@ class Interpreter:
         self._placement: tuple[PlacedNode, ...] | None = None
         self._read_back: dict[str, str] = {}
         self._nodes: tuple[PlacedNode, ...] | None = None
+        self._load_seconds = 0.0
+        self._costs: Costs | None = None
         self.exiting = False
 
     def observe(self) -> Observation:
@@ -59,7 +64,12 @@ class Interpreter:
         if not self.exiting:
             failed_closing = self._guarded(self._close_all)
             failed = failed or failed_closing
-        return replace(failed or Observation("ok", self._values), placement=self._placement, read_back=self._read_back)
+        return replace(
+            failed or Observation("ok", self._values),
+            placement=self._placement,
+            read_back=self._read_back,
+            costs=self._costs,
+        )
 
     def _guarded(self, action: Callable[[], None]) -> Observation | None:
         try:
@@ -116,6 +126,8 @@ class Interpreter:
                 self._read_back |= {f"{provider}:{key}": text for key, text in self._providers.read(step).items()}
             case steps.ReadOptions():
                 self._values |= {key: Fact(text) for key, text in self._providers.read(step).items()}
+            case steps.PoisonMemory():
+                _fill_new_memory(binding.poison_byte)
             case steps.EnableProfiling():
                 binding.enable_profiling(self._held.options(), str(self._scratch() / "profile"))
             case steps.OpenSession(model, source, name):
@@ -127,6 +139,16 @@ class Interpreter:
                 self._run(step)
             case steps.RunInThreads():
                 self._run_in_threads(step)
+            case steps.TimeLoading():
+                self._load_seconds = binding.time_loading()
+                binding.start_environment()
+            case steps.Benchmark(model, inputs, seconds):
+                from ort_parity.execute.measuring import measure
+
+                session, call = self._held["session"][-1], Call(self._feed(inputs, "usual"))
+                self._costs = measure(
+                    binding, self._held.options(), self._path(model), session, call, seconds, self._load_seconds
+                )
             case steps.Read():
                 self._values |= self._read(self._held["outputs"][-1], "")
             case steps.Close("output-values"):
@@ -231,7 +253,7 @@ class Interpreter:
         with ThreadPoolExecutor(len(calls)) as pool:
             results = list(pool.map(repeat, calls))
         for thread, runs in enumerate(results):
-            self._held["outputs"] += runs
+            self._held["outputs"].extend(runs)
             for index, result in enumerate(runs):
                 self._values |= self._read(result, f"{thread}.{index}:")
 
@@ -243,9 +265,15 @@ class Interpreter:
 
     def _close_all(self) -> None:
         self._begin("close")
+        _fill_new_memory(None)
         self._held.close_all()
         if self._scratch_folder:
             shutil.rmtree(self._scratch_folder, ignore_errors=True)
+
+
+def _fill_new_memory(byte: int | None) -> None:
+    # glibc fills with the complement of M_PERTURB's value, and 0 turns that off.
+    _LIBC.mallopt(_M_PERTURB, 0 if byte is None else byte ^ 0xFF)
 
 
 def _storable(text: str, limit: int | None = _MESSAGE_LIMIT) -> str:

@@ -34,6 +34,26 @@ class PlacedNode(Struct, frozen=True, order=True):
     provider: str
 
 
+class MemorySample(Struct, frozen=True, array_like=True):
+    """Bytes held after so many runs and a full collection."""
+
+    runs: int
+    malloc: int
+    resident: int
+
+
+class Costs(Struct, frozen=True):
+    """Timed inside the binding's own runtime, so that no bridge is charged to it."""
+
+    # Loading ONNX Runtime, and creating its environment.
+    load_seconds: float
+    session_seconds: float
+    # Seconds for one run, at each percentile from 0 to 100.
+    latency: list[float]
+    runs_per_second: float
+    memory: list[MemorySample]
+
+
 class Observation(Struct, frozen=True, omit_defaults=True):
     outcome: Outcome
     # Everything recorded before the check ended, however it ended.
@@ -45,3 +65,4 @@ class Observation(Struct, frozen=True, omit_defaults=True):
     placement: tuple[PlacedNode, ...] | None = None
     # By `provider:key`: what the binding gave back of the user's own options.
     read_back: dict[str, str] = {}
+    costs: Costs | None = None

@@ -23,11 +23,14 @@ StagedStep: TypeAlias = (
     | steps.AddProvider
     | steps.TryProvider[str]
     | steps.ReadOptions
+    | steps.PoisonMemory
     | steps.EnableProfiling
     | steps.OpenSession[str]
     | steps.Describe
     | steps.Run[Value]
     | steps.RunInThreads[Value]
+    | steps.TimeLoading
+    | steps.Benchmark[str, Value]
     | steps.Read
     | steps.Close
     | steps.Abandon

@@ -49,6 +49,8 @@ class Supervisor:
         self._lock = threading.Lock()
         self._aborted = False
         self._identity: Identity | None = None
+        # The user's libraries that the shared worker has loaded, and may not have been able to unload.
+        self._libraries: tuple[str, ...] = ()
 
     def start(self) -> Identity:
         self._shared = self._shared or self._spawn()
@@ -61,6 +63,12 @@ class Supervisor:
             if sighting.observation.stage in self._spoiling_stages:
                 self._retire(worker)
             return sighting
+
+    def prepare_for(self, libraries: tuple[str, ...]) -> Sighting | None:
+        """Finishes a worker that has held other libraries: one rebuilt at the same path would not be loaded afresh."""
+        stale = bool(libraries and self._libraries and libraries != self._libraries)
+        self._libraries = libraries or self._libraries
+        return self.finish() if stale else None
 
     def finish(self) -> Sighting | None:
         """Lets the shared worker exit as a program would, and returns what happened unless that was nothing."""

@@ -21,7 +21,12 @@ _READ_BYTES = 64 << 10
 # A dead worker's channel stays open if an op forked, so its status is polled too.
 _POLL_SECONDS = 0.2
 _DECODER: msgspec.json.Decoder[Reply] = msgspec.json.Decoder(Reply)
-_WORKER_ENV = {"ORT_DISABLE_TELEMETRY": "1", "OPENBLAS_NUM_THREADS": "1"}
+_WORKER_ENV = {
+    "ORT_DISABLE_TELEMETRY": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    # Memory from the per-thread cache would escape poisoning. Huge pages make large tensors cheap to touch.
+    "GLIBC_TUNABLES": "glibc.malloc.tcache_count=0:glibc.malloc.hugetlb=1",
+}
 
 
 class WorkerDiedError(Exception):

@@ -21,6 +21,7 @@ from ort_parity.execute.binding import (
     Versions,
 )
 from ort_parity.execute.option_text import parse_options
+from ort_parity.java.setters import SETTERS
 from ort_parity.java.values import Values, describe, direct_buffer, java
 from ort_parity.values.data import Data
 
@@ -38,14 +39,6 @@ _JVM_FLAGS = (
     "-XX:+UseTransparentHugePages",
 )
 _OPTIMIZATION_LEVELS = {"disable": "NO_OPT", "basic": "BASIC_OPT", "extended": "EXTENDED_OPT", "all": "ALL_OPT"}
-_SETTERS = {
-    "intra_op_num_threads": "setIntraOpNumThreads",
-    "inter_op_num_threads": "setInterOpNumThreads",
-    "enable_mem_pattern": "setMemoryPatternOptimization",
-    "enable_cpu_mem_arena": "setCPUArenaAllocator",
-    "use_deterministic_compute": "setDeterministicCompute",
-    "log_id": "setLoggerId",
-}
 
 
 def start(settings: Mapping[str, str]) -> Binding:
@@ -73,6 +66,7 @@ class JavaBinding:
     hosted = True
     native_library = "libonnxruntime.so"
     echoes_options = True
+    poison_byte = 0xC2
 
     def __init__(self) -> None:
         self._env: Any = None
@@ -115,7 +109,7 @@ class JavaBinding:
         elif key == "execution_mode":
             options.setExecutionMode(java(f"{nested}ExecutionMode").valueOf(value.upper()))
         else:
-            getattr(options, _SETTERS[key])(value)
+            getattr(options, SETTERS[key])(value)
 
     def add_config_entry(self, options: Handle, key: str, value: str) -> None:
         options.addConfigEntry(key, value)
@@ -208,6 +202,15 @@ class JavaBinding:
         while entries.hasNext():
             entry = entries.next()
             yield str(entry.getKey()), self._values.read(entry.getValue(), as_arrays=result.route == "second")
+
+    def time_loading(self) -> float:
+        return float(java("ortparity.Timing").loading())
+
+    def time_session(self, options: Handle, path: str) -> float:
+        return float(java("ortparity.Timing").session(path, options))
+
+    def time_runs(self, session: Handle, call: Call, count: int) -> list[int]:
+        return memoryview(java("ortparity.Timing").runs(session, _linked_map(call.inputs), count)).tolist()
 
     def output_values(self, result: _Result) -> list[Handle]:
         return [entry.getValue() for entry in result.result]

@@ -15,6 +15,7 @@ from ort_parity.values.digests import digest_of_file
 
 TITLE = "The Java package"
 _HERE = Path(__file__).parent
+_SOURCES = (_HERE / "Bridge.java", _HERE / "Timing.java")
 _ALL_NATIVES = "ai/onnxruntime/native/"
 _NATIVES = f"{_ALL_NATIVES}linux-x64/"
 
@@ -41,12 +42,12 @@ def provision(wanted: Wanted, cache: Cache) -> Launch:
         _unpack(jar, natives, shop.out)
         javac: list[str | Path] = [home / "bin/javac", "--release", str(OLDEST_JAVA), "-d", "../out/bridge"]
         shop.run(
-            [*javac, "-cp", "../out/classes.jar", shutil.copy(_HERE / "Bridge.java", shop.scratch)],
+            [*javac, "-cp", "../out/classes.jar", *(shutil.copy(source, shop.scratch) for source in _SOURCES)],
             failure=f"Cannot compile with the JDK at {home}",
             remedy="Set JAVA_HOME to a working JDK.",
         )
 
-    key = (artifact, wanted.package_identity(), natives, digest_of_file(_HERE / "Bridge.java"))
+    key = (artifact, wanted.package_identity(), natives, *map(digest_of_file, _SOURCES))
     what = wanted.files[0].name if wanted.files else f"the {artifact} {wanted.version} jar"
     package = cache.entry("java", key, f"setting up {what}", build)
     native = package / "native"

@@ -42,6 +42,18 @@ class Comparator:
 
     def __init__(self) -> None:
         self._done: dict[tuple[Tensor, Tensor, Limit | None], ElementErrors] = {}
+        self._patterns: dict[tuple[Tensor, Tensor], str | None] = {}
+
+    def pattern(self, mismatch: Mismatch, reference: Party, other: Party) -> str | None:
+        left, right = reference.at(mismatch.path), other.at(mismatch.path)
+        if not isinstance(left, Tensor) or not isinstance(right, Tensor):
+            return None
+        if (left, right) not in self._patterns:
+            from ort_parity.judge.patterns import name_pattern
+
+            first = mismatch.errors.first if mismatch.errors else 0
+            self._patterns[left, right] = name_pattern(reference.store.array(left), other.store.array(right), first)
+        return self._patterns[left, right]
 
     def compare(self, reference: Party, other: Party, strictness: Strictness) -> Comparison:
         comparison = Comparison()

@@ -8,7 +8,7 @@ from ort_parity.store.reader import StoredRun
 from ort_parity.store.records import Entry, StoredCheck
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Witness:
     """One observation, and where it was made."""
 

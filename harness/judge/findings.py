@@ -5,7 +5,7 @@ from typing import Literal, TypeAlias
 from msgspec import Struct
 
 from ort_parity.checks.steps import Stage
-from ort_parity.execute.observation import Outcome, PlacedNode
+from ort_parity.execute.observation import Costs, Outcome, PlacedNode
 
 Verdict: TypeAlias = Literal["differ", "unstable", "wrong", "known", "not-run", "recorded", "match"]
 FAILING: tuple[Verdict, ...] = ("differ", "unstable", "wrong")
@@ -32,6 +32,8 @@ class Difference(Struct, kw_only=True, omit_defaults=True):
     reference: str
     deviating: list[str]
     text: str
+    # Such as "transposed" or "scaled by 255", where every element fits it.
+    pattern: str | None = None
     samples: list[Sample] = []
     elements: int | None = None
     differing: int | None = None
@@ -50,6 +52,7 @@ class BindingResult(Struct, frozen=True, omit_defaults=True):
     seconds: float = 0
     log: str = ""
     placement: tuple[PlacedNode, ...] | None = None
+    costs: Costs | None = None
 
 
 class Finding(Struct, kw_only=True, omit_defaults=True):
@@ -72,3 +75,13 @@ class Finding(Struct, kw_only=True, omit_defaults=True):
     command: str = ""
     # The check proved nothing because of the inputs that were generated for it.
     inputs_at_fault: bool = False
+    # By binding, in bytes a run.
+    leaks: dict[str, int] = {}
+
+    @property
+    def title(self) -> str:
+        return f"{self.id} ({self.release})" if self.release else self.id
+
+    @property
+    def family(self) -> str:
+        return f"{self.id.partition('/')[0]}/ {self.release}".strip()

@@ -1,4 +1,4 @@
-"""Holds observations to the known differences that predict them."""
+"""Finds the known differences that predict, or explain, an observation."""
 
 import fnmatch
 import re
@@ -9,7 +9,6 @@ from typing import NamedTuple
 from ort_parity.checks.known import KnownDifference, Prediction, Symptom
 from ort_parity.execute.observation import release
 from ort_parity.judge.evidence import Evidence, Witness
-from ort_parity.judge.spelling import spell
 from ort_parity.values.tensor_store import Compound, TensorStore, Value, tensors_in
 
 # NUL, or the first byte of a character outside the Basic Multilingual Plane.
@@ -32,9 +31,21 @@ class Predictions:
                 )
 
     def about(self, evidence: Evidence, witness: Witness) -> list[Forecast]:
+        seen = witness.observation
+        if evidence.check.terms.standard_case and seen.outcome not in ("ok", "not-run"):
+            as_seen = Prediction((), seen.outcome, seen.stage, seen.code)
+            if forecasts := [Forecast(cause, as_seen) for cause in self.causes(evidence, [witness])]:
+                return forecasts
+        return self._matching(witness.binding, evidence, witness)
+
+    def about_all(self, evidence: Evidence, witness: Witness) -> list[Forecast]:
+        """Entries on ONNX Runtime itself, for the release that this witness ran."""
+        return self._matching("all", evidence, witness)
+
+    def _matching(self, binding: str, evidence: Evidence, witness: Witness) -> list[Forecast]:
         return [
             forecast
-            for patterns, forecast in self._by_binding.get(witness.binding, ())
+            for patterns, forecast in self._by_binding.get(binding, ())
             if patterns.match(evidence.check.id)
             and _applies(forecast.difference, evidence, witness)
             and _covers(forecast.prediction.versions, witness.ort_version)
@@ -63,23 +74,6 @@ class _Patterns:
         return id in self._whole or any(
             id.startswith(start) and fnmatch.fnmatchcase(id, glob) for start, glob in self._globs
         )
-
-
-def departure(prediction: Prediction, witness: Witness) -> str | None:
-    """How the observation departs from the prediction, if it does."""
-    seen = witness.observation
-    if seen.outcome != prediction.outcome:
-        return f"predicts {prediction.outcome}, but the outcome was {seen.outcome}"
-    if prediction.stage and seen.stage != prediction.stage:
-        return f"predicts the {prediction.stage} stage, but it happened at {seen.stage}"
-    if seen.code != prediction.code:
-        return f"predicts status {prediction.code or 'none'}, but it was {seen.code or 'none'}"
-    if prediction.fragment not in seen.message:
-        return f"predicts a message with {prediction.fragment!r}, but it was {seen.message[:200]!r}"
-    for name, predicted in prediction.values.items():
-        if (actual := spell(seen.values.get(name), witness.run.tensors)) != predicted:
-            return f"predicts {name} = {predicted}, but it was {actual}"
-    return None
 
 
 def _applies(difference: KnownDifference, evidence: Evidence, witness: Witness) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from ort_parity.checks import labels
 from ort_parity.checks.expectations import Tolerances
 from ort_parity.values.element_types import TYPES
 
@@ -46,6 +47,5 @@ class Strictness(NamedTuple):
 
 
 def _first(tables: list[Mapping[str, float]], name: str) -> float | None:
-    # A run's label, such as an iteration's number, is no part of the output's own name.
-    keys = (name, name.partition(":")[2] if name.partition(":")[0].isdigit() else name, "")
+    keys = (labels.parse(name).output, "")
     return next((table[key] for table in tables for key in keys if key in table), None)

@@ -1,5 +1,6 @@
 """Sets bindings up in the background, and keeps their workers warm from run to run."""
 
+import sysconfig
 import threading
 from collections.abc import Callable
 from typing import Self
@@ -19,6 +20,8 @@ from ort_parity.provision.packages import Wanted
 class Crew:
     def __init__(self, announce: Callable[[str], None] = lambda message: None, *, keep_warm: bool = False) -> None:
         require_supported_platform()
+        # Python 3.11 fills this table on first use, with no lock, and uv and Ninja both look in it.
+        sysconfig.get_config_vars()
         # Otherwise a run ends by letting each worker exit, which is itself a test.
         self.keep_warm = keep_warm
         self._announce = announce
@@ -33,6 +36,9 @@ class Crew:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         self.abort()
         for supervisor in self._supervisors:
             supervisor.close()

@@ -14,7 +14,7 @@ from ort_parity.pipeline.survey import Survey
 from ort_parity.provision.op_library import OpLibrary
 from ort_parity.python.recipe import installed_version
 from ort_parity.store.records import Header, Library, Machine
-from ort_parity.values.digests import digest_of_file, digest_of_tree
+from ort_parity.values.digests import digest_of_file, digest_of_text, digest_of_tree
 
 
 def new_header(
@@ -31,6 +31,8 @@ def new_header(
         packages={binding: wanted.identity() for binding, wanted in settings.packages.items()},
         installed_ort=installed_version(),
         library=Library(digest_of_file(library.path()), library.source_digest) if library else None,
+        shard=settings.shard,
+        selection_digest=digest_of_text(sorted(check.id for check in checks)),
         no_device=settings.no_device,
         lacks=survey.lacks,
         known=known,

@@ -25,11 +25,14 @@ class Lane:
         # None where the binding could not be set up.
         self._started: dict[Platform, tuple[Supervisor, str] | None] = {}
 
-    def run(self, checks: Sequence[StoredCheck], *, again: bool = False) -> None:
-        """Running `again` gives each check a fresh process."""
+    def start(self, checks: Sequence[StoredCheck]) -> None:
         self._progress.update(self._binding, "starting")
         for platform in dict.fromkeys(check.terms.platform for check in checks):
             self._start(platform)
+
+    def run(self, checks: Sequence[StoredCheck], *, again: bool = False) -> None:
+        """Running `again` gives each check a fresh process."""
+        self.start(checks)
         checks = [check for check in checks if self._binding in (check.terms.only or [self._binding])]
         for number, check in enumerate(checks, 1):
             self._progress.update(self._binding, f"{'rerun ' * again}{number}/{len(checks)}")
@@ -63,6 +66,8 @@ class Lane:
             reason = f"it needs ONNX Runtime {'.'.join(map(str, since))} or later"
             sighting = Sighting(Observation("not-run", message=reason), b"")
         else:
+            if not fresh and (fault := supervisor.prepare_for(check.terms.libraries)):
+                self._writer.add_exit_fault(self._binding, fault)
             request = encode(Request(str(self._writer.run.folder), check.steps, check.files))
             sighting = supervisor.observe(request, self._settings.timeout, fresh=fresh)
         self._writer.add_sighting(check.id, self._binding, sighting, time.perf_counter() - started)

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
+from typing import NamedTuple
 
 from ort_parity.checks.check import Check
-from ort_parity.checks.files import UserFile
+from ort_parity.checks.files import Extended, UserFile
 from ort_parity.checks.known import amend, bundled_differences
-from ort_parity.checks.selection import select
+from ort_parity.checks.selection import in_shard, select
 from ort_parity.errors import writing
 from ort_parity.judge.comparison import Comparator
 from ort_parity.judge.findings import Finding
@@ -23,39 +25,86 @@ from ort_parity.report.building import Criteria, build_report
 from ort_parity.report.files import write_reports
 from ort_parity.report.model import Report
 from ort_parity.store.folder import claimed
+from ort_parity.store.reader import StoredRun
+from ort_parity.store.records import PARTS_FOLDER, MergeHeader
 from ort_parity.store.staging import Stager, files_of, uses_built_library
-from ort_parity.store.writer import RunWriter
+from ort_parity.store.writer import RunWriter, write_header
 
 
-def run_checks(checks: Sequence[Check], settings: Settings, crew: Crew, progress: Progress) -> Report:
-    checks = select(checks, settings.patterns)
-    known = amend(bundled_differences(), settings.known_files)
+class Outcome(NamedTuple):
+    report: Report
+    runs: list[StoredRun]
+
+
+def run_checks(checks: Sequence[Check], rounds: Sequence[Settings], crew: Crew, progress: Progress) -> Outcome:
+    """`rounds` differ only in their packages. Several make a merged folder, with a run for each."""
+    settings = rounds[0]
+    selected = select(checks, settings.patterns)
+    checks = in_shard(selected, settings.shard)
+    known = amend(bundled_differences(), settings.known)
     survey = survey_machine(checks, no_device=settings.no_device)
     crew.confirm()
+    _warm_up(crew, settings, checks, survey)
+    library = settings.library or _library_for(checks, survey, crew.cache)
+    comparator = Comparator()
+    with claimed(settings.out, spare=[*settings.spare, *_users_files(checks)]):
+        folders = [settings.out.absolute()]
+        if len(rounds) > 1:
+            names = [str(number) for number in range(1, len(rounds) + 1)]
+            write_header(settings.out, MergeHeader(parts=names))
+            folders = [folders[0] / PARTS_FOLDER / name for name in names]
+        runs = []
+        for each, folder in zip(rounds, folders, strict=True):
+            _warm_up(crew, each, checks, survey)
+            writer = RunWriter(folder, new_header(selected, each, known, library, survey))
+            with writing(folder):
+                writer.add_checks(list(map(Stager(folder, library).stage, checks)))
+            report = _execute(
+                writer, [Lane(name, each, crew, writer, progress) for name in each.bindings], survey, comparator, crew
+            )
+            runs.append(writer.run)
+        if len(runs) > 1:
+            report = build_report(runs, Criteria(), comparator)
+        write_reports(report, settings.out)
+    return Outcome(report, runs)
+
+
+def _execute(writer: RunWriter, lanes: Sequence[Lane], survey: Survey, comparator: Comparator, crew: Crew) -> Report:
+    run = writer.run
+    runnable = [check for check in run.checks.values() if survey.can_run(check.terms)]
+    try:
+        if any(check.terms.timed for check in runnable):
+            for lane in lanes:
+                lane.start(runnable)
+            for lane in lanes:
+                lane.run(runnable)
+        else:
+            side_by_side(partial(lane.run, runnable) for lane in lanes)
+        # Judged as if finished, so that a run with nothing to repeat is judged only once.
+        run.header.seal = writer.current_seal()
+        report = build_report([run], Criteria(), comparator)
+        run.header.seal = None
+        doubtful = [
+            run.checks[finding.id]
+            for finding in report.checks
+            if _needs_rerun(finding) and not run.checks[finding.id].terms.timed
+        ]
+        side_by_side(partial(lane.run, doubtful, again=True) for lane in lanes if doubtful)
+    except BaseException:
+        crew.abort()
+        raise
+    writer.seal()
+    return build_report([run], Criteria(), comparator) if doubtful else report
+
+
+def _warm_up(crew: Crew, settings: Settings, checks: Sequence[Check], survey: Survey) -> None:
     for platform in {check.terms.platform for check in checks if survey.can_run(check.terms)}:
         crew.warm_up(settings, platform)
-    library = settings.library or _library_for(checks, survey, crew.cache)
-    users_files = [file.path for check in checks for file in files_of(check) if isinstance(file, UserFile)]
-    folder = settings.out.absolute()
-    with claimed(settings.out, spare=users_files):
-        writer = RunWriter(folder, new_header(checks, settings, known, library, survey))
-        with writing(folder):
-            writer.add_checks(list(map(Stager(folder, library).stage, checks)))
-        lanes = [Lane(binding, settings, crew, writer, progress) for binding in settings.bindings]
-        runnable = [check for check in writer.run.checks.values() if survey.can_run(check.terms)]
-        comparator = Comparator()
-        try:
-            side_by_side(partial(lane.run, runnable) for lane in lanes)
-            findings = build_report([writer.run], Criteria(), comparator).checks
-            if doubtful := [writer.run.checks[finding.id] for finding in findings if _needs_rerun(finding)]:
-                side_by_side(partial(lane.run, doubtful, again=True) for lane in lanes)
-        except BaseException:
-            crew.abort()
-            raise
-        writer.seal()
-        report = build_report([writer.run], Criteria(), comparator)
-        write_reports(report, folder)
-    return report
+
+
+def _users_files(checks: Sequence[Check]) -> set[Path]:
+    files = (file.model if isinstance(file, Extended) else file for check in checks for file in files_of(check))
+    return {file.path for file in files if isinstance(file, UserFile)}
 
 
 def _library_for(checks: Sequence[Check], survey: Survey, cache: Cache) -> OpLibrary | None:

@@ -5,6 +5,7 @@ import importlib.util
 import platform
 import queue
 import sys
+import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -39,8 +40,9 @@ def start(settings: Mapping[str, str]) -> Binding:
     spec = importlib.machinery.PathFinder.find_spec("onnxruntime", [settings["site"]])
     assert spec and spec.loader
     sys.modules["onnxruntime"] = importlib.util.module_from_spec(spec)
+    started = time.perf_counter()
     spec.loader.exec_module(sys.modules["onnxruntime"])
-    return PythonBinding(sys.modules["onnxruntime"])
+    return PythonBinding(sys.modules["onnxruntime"], time.perf_counter() - started)
 
 
 @dataclass
@@ -59,10 +61,12 @@ class _Result:
 class PythonBinding:
     hosted = False
     echoes_options = False
+    poison_byte = 0x4B
     native_library = "onnxruntime_pybind11_state"
 
-    def __init__(self, ort: Any) -> None:
+    def __init__(self, ort: Any, import_seconds: float) -> None:
         self._ort = ort
+        self._import_seconds = import_seconds
         self._values = Values(ort)
         # Python takes providers with the session and not with its options, so a subclass carries them there.
         self._options_class = type("SessionOptions", (ort.SessionOptions,), {"providers": ()})
@@ -180,6 +184,27 @@ class PythonBinding:
         # With CUDA graphs, a run can return fewer values than it was asked for.
         for name, value in zip(result.names, result.values, strict=False):
             yield name, self._values.read(value, result.declared[name])
+
+    def time_loading(self) -> float:
+        return self._import_seconds
+
+    def time_session(self, options: Handle, path: str) -> float:
+        started = time.perf_counter()
+        session = self.open_session(options, path, "path")
+        seconds = time.perf_counter() - started
+        del session
+        return seconds
+
+    def time_runs(self, session: Handle, call: Call, count: int) -> list[int]:
+        wrapped = any(needs_ort_value(output.type) for output in session.get_outputs())
+        run = session.run_with_ort_values if wrapped else session.run
+        feed = {name: value.as_ort_value() if wrapped else value.usual for name, value in call.inputs.items()}
+        times = []
+        for _ in range(count):
+            started = time.perf_counter_ns()
+            run(None, feed)
+            times.append(time.perf_counter_ns() - started)
+        return times
 
     def output_values(self, result: _Result) -> list[Handle]:
         return result.values

@@ -9,13 +9,16 @@ from typing import get_args
 
 from msgspec.structs import asdict
 
-from ort_parity.checks.expectations import Tolerances
-from ort_parity.checks.known import amend
+from ort_parity.checks import labels
+from ort_parity.checks.expectations import Tolerances, require_usable
+from ort_parity.checks.known import KnownDifference, amend
 from ort_parity.errors import InputError, MachineError
 from ort_parity.judge.comparison import Comparator
+from ort_parity.judge.coverage import Demands, unmet
 from ort_parity.judge.findings import FAILING, Finding, Verdict
 from ort_parity.judge.merging import gaps, gather, group_by_release
 from ort_parity.judge.predictions import Predictions
+from ort_parity.judge.scales import Scales
 from ort_parity.judge.verdicts import judge
 from ort_parity.judge.wording import counted, ending, names
 from ort_parity.report.model import BindingSummary, Cause, ExitFault, Loaded, OptionRow, Report
@@ -27,10 +30,10 @@ from ort_parity.store.reader import StoredRun
 class Criteria:
     """What to judge by, on top of what the runs themselves hold."""
 
-    known_files: Sequence[Path] = ()
+    known: Sequence[Path | KnownDifference] = ()
     tolerances: Tolerances = field(default_factory=Tolerances)
-    # Each of these must have run.
-    bindings: Sequence[str] = ()
+    # None for a run on its own, which may rightly be one shard of many.
+    demands: Demands | None = None
     # Further lines for `not_checked`.
     notes: Sequence[str] = ()
 
@@ -38,28 +41,32 @@ class Criteria:
 def build_report(runs: Sequence[StoredRun], criteria: Criteria, comparator: Comparator | None = None) -> Report:
     comparator = comparator or Comparator()
     releases = group_by_release(runs)
+    if criteria.tolerances.atol or criteria.tolerances.rtol:
+        entries = (entry for run in runs for entries in run.entries.values() for entry in entries)
+        require_usable(
+            criteria.tolerances, {labels.parse(name).output for entry in entries for name in entry.observation.values}
+        )
     findings: list[Finding] = []
     missing: list[str] = []
     causes: dict[str, Cause] = {}
     options: list[OptionRow] = []
     for release in releases:
         stored = {known.id: known for run in release.runs for known in run.header.known}
-        predictions = Predictions(amend(list(stored.values()), criteria.known_files))
+        predictions = Predictions(amend(list(stored.values()), criteria.known))
         evidence = gather(release)
         for each in evidence:
-            finding = judge(each, predictions, criteria.tolerances, comparator)
+            finding = judge(each, predictions, Scales(each, criteria.tolerances, comparator))
             finding.release = release.name if len(releases) > 1 else ""
             if finding.verdict != "match" and each.home.header.command:
                 finding.command = shlex.join([*each.home.header.command, "-k", finding.id])
             findings.append(finding)
-        ran = {binding for run in release.runs for binding in run.header.bindings}
         options += option_rows(evidence, release.name if len(releases) > 1 else "")
         missing += gaps(release, evidence)
-        missing += [f"No run of {release.name} has {binding}." for binding in criteria.bindings if binding not in ran]
         causes |= {
             known.id: Cause(known.id, known.binding, known.reason, known.avoid, known.upstream)
             for known in predictions.differences
         }
+    missing += unmet(criteria.demands, releases) if criteria.demands else ()
     cited = {id for finding in findings for id in finding.known}
     tally = Counter(finding.verdict for finding in findings)
     report = Report(
@@ -102,6 +109,8 @@ def _bindings(runs: Sequence[StoredRun]) -> dict[str, BindingSummary]:
 def _not_checked(runs: Sequence[StoredRun], findings: Sequence[Finding]) -> Iterator[str]:
     if absent := [name for name in runs[0].header.packages if all(name not in run.header.bindings for run in runs)]:
         yield f"Bindings not run: {names(absent)}."
+    if len(runs) == 1 and (shard := runs[0].header.shard):
+        yield f"This is shard {shard[0]} of {shard[1]} alone."
     platforms = {runtime.platform for run in runs for runtime in run.header.runtimes if runtime.identity}
     if "gpu" not in platforms:
         yield "Nothing ran on a GPU."

@@ -1,5 +1,6 @@
 """The report at a glance: a table, what went wrong, and the answer last."""
 
+import io
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,6 +13,7 @@ from rich.text import Text
 from ort_parity.execute.option_text import canonical
 from ort_parity.judge.findings import FAILING, Finding
 from ort_parity.judge.wording import counted
+from ort_parity.report.costs import cost_rows
 from ort_parity.report.model import OptionRow, OptionState, Report
 from ort_parity.report.text import one_line
 
@@ -20,8 +22,14 @@ _MOST_DETAILED = 20
 _STYLES = {"match": "green", "known": "yellow", "recorded": "cyan", "not-run": "dim"}
 
 
-def print_report(report: Report, folder: Path) -> None:
-    console = Console(highlight=False, markup=False, emoji=False)
+def report_text(report: Report, folder: Path) -> str:
+    text = io.StringIO()
+    print_report(report, folder, text)
+    return text.getvalue()
+
+
+def print_report(report: Report, folder: Path, file: io.StringIO | None = None) -> None:
+    console = Console(file=file, force_terminal=False if file else None, highlight=False, markup=False, emoji=False)
     if not console.is_terminal:
         # A log has no width, and a table squeezed into 80 columns loses its ids.
         console.width = 400
@@ -32,16 +40,22 @@ def print_report(report: Report, folder: Path) -> None:
     if report.checks:
         console.print(_checks_table(report) if len(report.checks) <= _MOST_ROWS else _families_table(report))
         console.print()
+    for _, (headings, *rows) in cost_rows(report):
+        table = _table(*headings)
+        for row in rows:
+            table.add_row(*map(Text, row))
+        console.print(table)
+        console.print()
     if options := _options_worth_showing(report):
         console.print(_options_table(report, options))
         console.print()
     if len(report.checks) <= _MOST_ROWS:
         for finding in report.checks:
             if finding.verdict == "match" and (finding.provider != "cpu" or not finding.bits_equal):
-                say(f"{_title(finding)}: {finding.summary}")
+                say(f"{finding.title}: {finding.summary}")
     failures = [finding for finding in report.checks if finding.verdict in FAILING]
     for finding in failures[:_MOST_DETAILED]:
-        say(f"{finding.verdict.upper()}  {_title(finding)}", "bold red")
+        say(f"{finding.verdict.upper()}  {finding.title}", "bold red")
         for line in _details(finding):
             say(f"  {line}")
     if len(failures) > _MOST_DETAILED:
@@ -57,12 +71,8 @@ def print_report(report: Report, folder: Path) -> None:
         say(" ".join(report.not_checked), "dim")
     for gap in report.gaps:
         say(gap, "red")
-    say(f"Report: {folder}")
+    say(f"Report: {folder / 'report.html'}")
     say(report.answer, "bold red" if report.exit_status else "bold green")
-
-
-def _title(finding: Finding) -> str:
-    return f"{finding.id} ({finding.release})" if finding.release else finding.id
 
 
 def _details(finding: Finding) -> list[str]:
@@ -71,28 +81,27 @@ def _details(finding: Finding) -> list[str]:
     return lines + ([f"Known cause: {finding.explanation}"] if finding.explanation else [])
 
 
-def _table(first: str, report: Report, *last: str) -> Table:
+def _table(*headings: str) -> Table:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for heading in (first, *report.bindings, *last):
+    for heading in headings:
         table.add_column(Text(one_line(heading)), overflow="fold")
     return table
 
 
 def _checks_table(report: Report) -> Table:
-    table = _table("check", report, "verdict")
+    table = _table("check", *report.bindings, "verdict")
     for finding in report.checks:
         results = (finding.bindings.get(binding) for binding in report.bindings)
         outcomes = (Text(result.outcome if result else "not-run") for result in results)
-        table.add_row(Text(one_line(_title(finding))), *outcomes, _verdicts([finding], with_counts=False))
+        table.add_row(Text(one_line(finding.title)), *outcomes, _verdicts([finding], with_counts=False))
     return table
 
 
 def _families_table(report: Report) -> Table:
-    table = _table("family", report, "verdicts")
+    table = _table("family", *report.bindings, "verdicts")
     families: dict[str, list[Finding]] = {}
     for finding in report.checks:
-        family = f"{finding.id.partition('/')[0]}/ {finding.release}".strip()
-        families.setdefault(family, []).append(finding)
+        families.setdefault(finding.family, []).append(finding)
     for family, findings in families.items():
         table.add_row(
             Text(one_line(family)), *(_standing(name, findings) for name in report.bindings), _verdicts(findings)
@@ -124,7 +133,7 @@ def _options_table(report: Report, rows: Sequence[OptionRow]) -> Table:
         accepted = {True: "yes", False: "no", None: "-"}[state.accepted]
         return Text(one_line(f"{accepted} / {(state.read_back or '-').partition(': ')[0]} / {state.in_effect or '-'}"))
 
-    table = _table("option asked (accepted / read back / in effect)", report)
+    table = _table("option asked (accepted / read back / in effect)", *report.bindings)
     for row in rows:
         table.add_row(
             Text(one_line(f"{row.provider} {row.key}={row.asked}")),

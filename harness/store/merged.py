@@ -1,12 +1,10 @@
 """Writes a folder that holds several runs whole, so that a merged report can be judged again too."""
 
-import os
-import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
 from ort_parity.errors import writing
-from ort_parity.store.folder import own_files
+from ort_parity.store.folder import link_or_copy, own_files
 from ort_parity.store.reader import StoredRun
 from ort_parity.store.records import HEADER_FILE, PARTS_FOLDER, REPORT_FILES, MergeHeader
 from ort_parity.store.writer import write_header
@@ -25,12 +23,4 @@ def copy_runs(runs: Sequence[StoredRun], folder: Path) -> None:
             for parent in {target.parent for target in targets}:
                 parent.mkdir(parents=True, exist_ok=True)
             for file, target in zip(files, targets, strict=True):
-                _link_or_copy(file, target)
-
-
-def _link_or_copy(source: Path, target: Path) -> None:
-    # Links are safe: a run never rewrites a file in place.
-    try:
-        os.link(source, target)
-    except OSError:
-        shutil.copyfile(source, target)
+                link_or_copy(file, target)

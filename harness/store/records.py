@@ -73,6 +73,9 @@ class Header(Struct, kw_only=True, tag_field="kind", tag="run"):
     # The environment's own onnxruntime, which is not always the one that ran.
     installed_ort: str | None = None
     library: Library | None = None
+    shard: tuple[int, int] | None = None
+    # Of the ids of all the checks that were dealt out to the shards.
+    selection_digest: str = ""
     no_device: bool = False
     # By provider: what the machine lacks for it.
     lacks: dict[str, str] = {}

@@ -1,5 +1,6 @@
 """Writes the files and tensors of planned checks into a run folder."""
 
+import shutil
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -8,9 +9,10 @@ import msgspec
 from msgspec.structs import replace
 
 from ort_parity.checks.check import Check
-from ort_parity.checks.files import BuiltLibrary, Content, File, Renamed, UserFile
+from ort_parity.checks.files import BuiltLibrary, Content, Extended, File, Renamed, UserFile
 from ort_parity.models.graph import Graph
 from ort_parity.provision.op_library import OpLibrary, source_digest
+from ort_parity.store.folder import link_or_copy
 from ort_parity.store.records import StoredCheck
 from ort_parity.values.data import Array, ChunkedArray, Fact, Group
 from ort_parity.values.digests import digest_of, digest_of_text
@@ -62,11 +64,24 @@ class Stager:
                 return self._write(key, {name or f"lib{target}.so": built})
             case Content(name, data):
                 return self._write(digest_of_text(name, data and digest_of([data])), {name: data})
+            case Extended(model, ending):
+                return self._extend(digest_of_text(model.digest, ending), model, ending)
             case Renamed(model, name):
                 return self._place(Content(name, model.files()["model.onnx"]))
             case Graph():
                 contents = file.files()
                 return self._write(digest_of(contents.values()), dict(contents))
+
+    def _extend(self, key: str, model: UserFile, ending: bytes) -> tuple[str, str]:
+        copy = self._folder / "files" / key / model.path.name
+        for name in (model.path.name, *model.beside):
+            copy.parent.joinpath(name).parent.mkdir(parents=True, exist_ok=True)
+        with Path(shutil.copyfile(model.path, copy)).open("ab") as file:
+            file.write(ending)
+        # ONNX Runtime refuses a symbolic link that leads out of the model's folder.
+        for name in model.beside:
+            link_or_copy(model.path.parent.joinpath(name).resolve(), copy.parent / name)
+        return key, f"files/{key}/{copy.name}"
 
     def _write(self, key: str, contents: dict[str, bytes | Path | None]) -> tuple[str, str]:
         for name, content in contents.items():

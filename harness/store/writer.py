@@ -37,8 +37,9 @@ class RunWriter:
     def __init__(self, folder: Path, header: Header) -> None:
         self.run = StoredRun(folder, header)
         self._lock = threading.Lock()
-        write_header(folder, header)
         with writing(folder):
+            folder.mkdir(parents=True, exist_ok=True)
+            write_header(folder, header)
             self.run.tensors.folder.mkdir(exist_ok=True)
             for journal in (CHECKS_FILE, OBSERVATIONS_FILE):
                 (folder / journal).touch()
@@ -64,10 +65,12 @@ class RunWriter:
         with self._lock:
             self.run.header.exit_faults.append(fault)
 
+    def current_seal(self) -> Seal:
+        return Seal(digest_of_file(self.run.folder / CHECKS_FILE), digest_of_file(self._observations))
+
     def seal(self) -> None:
-        folder = self.run.folder
-        self.run.header.seal = Seal(digest_of_file(folder / CHECKS_FILE), digest_of_file(self._observations))
-        write_header(folder, self.run.header)
+        self.run.header.seal = self.current_seal()
+        write_header(self.run.folder, self.run.header)
 
     def _log(self, check: str, binding: str, log: bytes) -> str:
         if not log.strip():

@@ -1,12 +1,12 @@
 """Makes up inputs for a model. The same seed gives the same bytes."""
 
 import math
-import os
 from collections.abc import Mapping
 
 import numpy as np
 
 from ort_parity.errors import InputError, choices_remedy
+from ort_parity.suites.limits import MOST_ITERATIONS, require_room
 from ort_parity.suites.shapes import choose_shapes, tensor_inside
 from ort_parity.suites.spec import ModelSpec
 from ort_parity.values.arrays import NDArray, dtype_of, from_bits, from_numpy, strings
@@ -15,8 +15,6 @@ from ort_parity.values.digests import digest_of_text
 from ort_parity.values.element_types import TYPES
 from ort_parity.values.value_types import ContainerType, TensorType, ValueType
 
-MOST_BYTES = 16 << 30
-MOST_ITERATIONS = 10_000
 # What one string costs on its way through Python.
 _STRING_BYTES = 200
 _CONTAINER_ITEMS = 3
@@ -60,12 +58,7 @@ def _refuse_too_large(inputs: Mapping[str, ValueType], shapes: Mapping[str, Shap
             * iterations
             * (1 if inputs[name] is tensor else _CONTAINER_ITEMS)
         )
-    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
-    if total > (limit := min(MOST_BYTES, memory // 2)):
-        raise InputError(
-            f"The inputs would take {total >> 30:,} GiB, and the limit on this machine is {limit / 2**30:.1f} GiB",
-            "Give smaller --input-shapes, or fewer --iterations.",
-        )
+    require_room(total, "The inputs", "Give smaller --input-shapes, or fewer --iterations.")
 
 
 class _Generator:

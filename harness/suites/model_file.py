@@ -23,6 +23,7 @@ class ModelFile:
     proto: "pb.ModelProto"
     # Those that must be fed: an input that has an initializer need not be.
     inputs: dict[str, ValueType]
+    overridable: dict[str, ValueType]
     outputs: dict[str, ValueType]
 
 
@@ -30,23 +31,25 @@ def read_model(path: Path) -> ModelFile:
     proto, digest = _parse(path)
     graph = proto.graph
     defaults = {tensor.name for tensor in graph.initializer} | {each.values.name for each in graph.sparse_initializer}
-    external = [digest_of_file(file) for file in _external_files(path, proto)]
+    beside = _external_files(path, proto)
+    external = [digest_of_file(path.parent / name) for name in beside]
     return ModelFile(
-        user_file(path, digest_of_text(digest, external) if external else digest),
+        user_file(path, digest_of_text(digest, external) if external else digest, beside),
         proto,
         {each.name: read_type(each.type) for each in graph.input if each.name not in defaults},
+        {each.name: read_type(each.type) for each in graph.input if each.name in defaults},
         {each.name: read_type(each.type) for each in graph.output},
     )
 
 
-def user_file(path: Path, digest: str) -> UserFile:
+def user_file(path: Path, digest: str, beside: tuple[str, ...] = ()) -> UserFile:
     # Not resolved: in a model hub's cache, only the link has the external data beside it.
     absolute = path.absolute()
     if os.fsencode(absolute).decode(errors="replace") != str(absolute):
         raise InputError(
             f"The path {absolute} is not UTF-8, so Java and .NET cannot open it", "Rename or move the file."
         )
-    return UserFile(absolute, digest)
+    return UserFile(absolute, digest, beside)
 
 
 def _parse(path: Path) -> tuple["pb.ModelProto", str]:
@@ -75,22 +78,27 @@ def _parse(path: Path) -> tuple["pb.ModelProto", str]:
     return proto, digest_of([content])
 
 
-def _external_files(path: Path, proto: "pb.ModelProto") -> list[Path]:
-    ends: dict[Path, int] = {}
+def _external_files(path: Path, proto: "pb.ModelProto") -> tuple[str, ...]:
+    ends: dict[str, int] = {}
     nodes = [node for function in proto.functions for node in function.node]
     for tensor in (*_tensors_of_graph(proto.graph), *_tensors_of_nodes(nodes)):
         if tensor.data_location == tensor.EXTERNAL:
             place = {entry.key: entry.value for entry in tensor.external_data}
-            file = path.parent / place.get("location", "")
+            name = os.path.normpath(place.get("location", ""))
             end = sum(int(place[key]) for key in ("offset", "length") if place.get(key, "").isdecimal())
-            ends[file] = max(end, ends.get(file, 0))
-    for file, end in ends.items():
+            ends[name] = max(end, ends.get(name, 0))
+    for name, end in ends.items():
+        if name.startswith("/") or name.split("/")[0] == ".." or "\0" in name:
+            raise InputError(
+                f"{path} keeps weights outside its own folder, in {name}", "ONNX forbids that: export it again."
+            )
+        file = path.parent / name
         if not file.is_file() or file.stat().st_size < end:
             raise InputError(
                 f"{path} keeps weights in {file}, which is {'truncated' if file.is_file() else 'missing'}",
                 "Put the whole file there.",
             )
-    return sorted(ends)
+    return tuple(sorted(ends))
 
 
 def _tensors_of_graph(graph: "pb.GraphProto") -> Iterator["pb.TensorProto"]:

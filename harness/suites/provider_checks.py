@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from ort_parity.checks.check import OptionCase, Placement
+from ort_parity.checks.check import Check, OptionCase, Placement, Terms, outputs
 from ort_parity.checks.providers import GPU_PROVIDERS, GpuProvider, chain
+from ort_parity.checks.steps import AddProvider, ReadOptions, Step
 from ort_parity.errors import InputError, choices_remedy
+from ort_parity.values.data import Fact
 from ort_parity.values.onnx_protos import pb
 
 _BUILT_IN_DOMAINS = (
@@ -70,3 +72,19 @@ def all_nodes(nodes: Iterable["pb.NodeProto"]) -> Iterator["pb.NodeProto"]:
         for attribute in node.attribute:
             if attribute.type == attribute.GRAPH:
                 yield from all_nodes(attribute.g.node)
+
+
+def reading_back(provider: str, options: Mapping[GpuProvider, Mapping[str, str]]) -> Iterator[Step]:
+    return (ReadOptions(name, tuple(options[name]), aside=True) for name in chain(provider) if options[name])
+
+
+def options_alone(id: str, provider: str, options: Mapping[GpuProvider, Mapping[str, str]]) -> Check:
+    """The user's options against the real parsers, with no GPU."""
+    from ort_parity.checks.options import trying
+
+    steps = [
+        *(trying(name, AddProvider(name, (options[name],))) for name in chain(provider)),
+        *reading_back(provider, options),
+    ]
+    terms = Terms(provider, "stubs", options=option_cases(provider, options))
+    return Check(id, steps, outputs(dict.fromkeys(chain(provider), Fact("accepted"))), terms)

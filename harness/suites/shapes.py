@@ -4,13 +4,13 @@ import re
 from collections.abc import Mapping, Sequence
 
 from ort_parity.errors import InputError, choices_remedy
+from ort_parity.suites.limits import HIGHEST_RANK
 from ort_parity.values.data import Shape
 from ort_parity.values.value_types import ContainerType, Dimension, TensorType, ValueType
 
 # More than one element, so that order and stride matter.
 _FREE_SIZE = 4
 _IMAGE_SIDE = 224
-_HIGHEST_RANK = 32
 
 
 def tensor_inside(type: ValueType) -> TensorType | None:
@@ -27,7 +27,7 @@ def choose_shapes(inputs: Mapping[str, ValueType], given: Mapping[str, Sequence[
     for name, shape in given.items():
         if name not in tensors:
             raise InputError(f"The model has no input {name!r} to give a shape to", choices_remedy(name, tensors))
-        _fit(name, tensors[name], shape, sizes)
+        require_fit(name, tensors[name], shape, sizes)
     # Beside an input of high rank, a leading dimension is a batch, and many such models take only one item.
     batched = any(tensor.shape and len(tensor.shape) > 2 for tensor in tensors.values())
 
@@ -57,10 +57,11 @@ def _only_input(tensors: Mapping[str, TensorType]) -> str:
     return next(iter(tensors))
 
 
-def _fit(name: str, declared: TensorType, shape: Sequence[int], sizes: dict[str, int]) -> None:
+def require_fit(name: str, declared: TensorType, shape: Sequence[int], sizes: dict[str, int] | None = None) -> None:
+    """With `sizes`, dimensions of one name must have one size, which it records."""
     problem = f"The shape {list(shape)} does not fit the input {name!r}, which is {declared}"
-    if any(size < 0 for size in shape) or len(shape) > _HIGHEST_RANK:
-        raise InputError(problem, f"Give at most {_HIGHEST_RANK} sizes, each 0 or more.")
+    if any(size < 0 for size in shape) or len(shape) > HIGHEST_RANK:
+        raise InputError(problem, f"Give at most {HIGHEST_RANK} sizes, each 0 or more.")
     if declared.shape is None:
         return
     if len(shape) != len(declared.shape):
@@ -68,7 +69,7 @@ def _fit(name: str, declared: TensorType, shape: Sequence[int], sizes: dict[str,
     for axis, (dimension, size) in enumerate(zip(declared.shape, shape, strict=True)):
         if isinstance(dimension, int) and dimension != size:
             raise InputError(problem, f"Axis {axis} must be {dimension}.")
-        if isinstance(dimension, str) and sizes.setdefault(dimension, size) != size:
+        if isinstance(dimension, str) and sizes is not None and sizes.setdefault(dimension, size) != size:
             raise InputError(problem, f"Give {dimension!r} one size everywhere: it is already {sizes[dimension]}.")
 
 

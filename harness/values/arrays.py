@@ -85,3 +85,14 @@ def strings(*items: str | bytes) -> NDArray:
 
 def _utf8(item: str | bytes) -> bytes:
     return item if isinstance(item, bytes) else item.encode(errors="surrogateescape")
+
+
+def as_plain(data: Data) -> Any:
+    """A copy, as the Python binding would return it."""
+    if isinstance(data, Array):
+        return to_numpy(data).copy()
+    assert isinstance(data, Group)
+    if data.kind == "map":
+        return dict(zip(*(to_numpy(data.array(part)).tolist() for part in ("keys", "values")), strict=True))
+    parts = {name: part.value if isinstance(part, Fact) else as_plain(part) for name, part in data.parts.items()}
+    return None if data.kind == "none" else list(parts.values()) if data.kind == "sequence" else parts

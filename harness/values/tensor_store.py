@@ -55,9 +55,7 @@ class TensorStore:
         if isinstance(data, Group):
             return Compound(data.kind, {name: self.put(part) for name, part in data.parts.items()})
         digest = digest_of(data.chunks())
-        if not os.access(self._prefix + digest, os.F_OK):
-            with writing(self.folder):
-                self._write(self._prefix + digest, data)
+        self._keep(digest, data)
         return Tensor(data.type, data.shape, digest)
 
     def get(self, value: Value) -> Data:
@@ -78,6 +76,11 @@ class TensorStore:
             os.close(file)
         return Array(tensor.type, tensor.shape, memoryview(data))
 
+    def _keep(self, digest: str, array: Array | ChunkedArray) -> None:
+        if not os.access(self._prefix + digest, os.F_OK):
+            with writing(self.folder):
+                self._write(self._prefix + digest, array)
+
     @staticmethod
     def _write(path: str, array: Array | ChunkedArray) -> None:
         # Workers that agree arrive together. One writes while the rest wait, and take over if it dies.
@@ -92,3 +95,17 @@ class TensorStore:
             file.writelines(array.chunks())
             file.flush()
             os.replace(partial, path)  # noqa: PTH105
+
+
+class MemoryStore(TensorStore):
+    """For values that belong to no run."""
+
+    def __init__(self) -> None:
+        self._arrays: dict[str, memoryview] = {}
+
+    def array(self, tensor: Tensor) -> Array:
+        return Array(tensor.type, tensor.shape, self._arrays[tensor.digest])
+
+    def _keep(self, digest: str, array: Array | ChunkedArray) -> None:
+        assert isinstance(array, Array)
+        self._arrays[digest] = array.data

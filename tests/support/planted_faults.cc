@@ -38,6 +38,9 @@ struct Fault {
     Ort::ConstKernelInfo info(raw);
     if (info.GetAttribute<std::string>("in").find(ThisBinding()) != std::string::npos) {
       fault = info.GetAttribute<std::string>("fault");
+      // A check opens three sessions when it exposes tensors: as given, exposed, and poisoned.
+      static int made = 0;
+      in_first_session = fault == "first-session" && made++ % 3 == 0;
     }
   }
 
@@ -47,6 +50,7 @@ struct Fault {
     std::memcpy(y, input.Data(), (count - (fault == "unwritten")) * sizeof(float));
     if (fault == "one-bit") reinterpret_cast<unsigned char*>(y + count - 1)[0] ^= 1;
     if (fault == "plus-one") y[0] += 1;
+    if (in_first_session) y[0] += 1;
     if (fault == "random") y[0] = static_cast<float>(std::random_device()() >> 8);
     if (fault == "scribble") const_cast<float*>(input.Data())[0] += 1;
     if (fault == "overflow") y[count] = 0;
@@ -62,6 +66,7 @@ struct Fault {
   }
 
   std::string fault;
+  bool in_first_session = false;
   void* volatile leaked = nullptr;
 };
 

@@ -1,0 +1,1 @@
+"""Stand-alone programs that show one check, for a bug report."""

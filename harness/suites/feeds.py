@@ -1,0 +1,57 @@
+"""A model's inputs and expected outputs: the user's own, or generated."""
+
+from collections.abc import Collection
+
+from ort_parity.errors import InputError, listing
+from ort_parity.suites.generation import generate_feeds
+from ort_parity.suites.model_file import ModelFile
+from ort_parity.suites.shapes import require_fit
+from ort_parity.suites.spec import ModelSpec
+from ort_parity.values.data import Array, Data
+from ort_parity.values.value_types import ContainerType, OpaqueType, TensorType, ValueType
+
+
+def feeds_for(model: ModelFile, spec: ModelSpec) -> list[dict[str, Data]]:
+    if not spec.load_inputs:
+        return generate_feeds(model.inputs, spec)
+    from ort_parity.suites.tensor_files.naming import load
+
+    if spec.input_shapes or spec.val_range or spec.iterations != 1:
+        raise InputError(
+            "--input-shapes, --val-range and --iterations shape generated inputs, and these are loaded",
+            "Leave them out.",
+        )
+    declared = model.inputs | model.overridable
+    feeds = load(spec.load_inputs, declared, list(model.inputs), "input")
+    required = [
+        name for name, type in model.inputs.items() if not (isinstance(type, ContainerType) and type.kind == "optional")
+    ]
+    for index, feed in enumerate(feeds):
+        if missing := [name for name in required if name not in feed]:
+            where = f" in iteration {index}" if len(feeds) > 1 else ""
+            raise InputError(
+                f"The loaded inputs have no {listing(map(repr, missing))}{where}",
+                "Give every input, as NAME:PATH or in one file.",
+            )
+        for name, data in feed.items():
+            if isinstance(data, Array) and isinstance(type := declared[name], TensorType):
+                require_fit(name, type, data.shape)
+    return feeds
+
+
+def expected_outputs(
+    model: ModelFile, spec: ModelSpec, exposed: Collection[str], iterations: int
+) -> list[dict[str, Data]]:
+    if not spec.load_outputs:
+        return []
+    from ort_parity.suites.tensor_files.naming import load
+
+    declared: dict[str, ValueType | None] = dict.fromkeys(exposed)
+    declared |= {name: None if isinstance(type, OpaqueType) else type for name, type in model.outputs.items()}
+    expected = load(spec.load_outputs, declared, list(model.outputs), "output")
+    if len(expected) != iterations or not all(expected):
+        raise InputError(
+            f"There are inputs for {iterations} iteration(s), and expected outputs for {sum(map(bool, expected))}",
+            "Give one set of outputs for each set of inputs.",
+        )
+    return expected

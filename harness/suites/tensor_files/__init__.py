@@ -1,0 +1,1 @@
+"""Reads and writes the files in which users keep tensors. Nothing is ever unpickled."""

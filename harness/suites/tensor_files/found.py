@@ -1,0 +1,29 @@
+"""A value as a file gave it, before the model has said what it should be."""
+
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+
+@dataclass(frozen=True)
+class Proto:
+    """A serialised TensorProto, SequenceProto, MapProto or OptionalProto. Only the model can tell which."""
+
+    content: bytes
+
+
+@dataclass(frozen=True)
+class Found:
+    # An array, a Proto, or what JSON holds, in which arrays may stand for lists.
+    value: Any
+    # For messages.
+    origin: str
+    # None where the file does not say.
+    name: str | None = None
+    # The name to use if the model has it, such as the file's own.
+    hint: str = ""
+    # Its place among the model's inputs or outputs, which is how the ONNX standard's folders name values.
+    position: int | None = None
+
+
+# The values for one run of a model.
+Iteration: TypeAlias = list[Found]
