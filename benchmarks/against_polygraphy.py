@@ -7,12 +7,14 @@ import sys
 import tempfile
 from pathlib import Path
 
+import numpy as np
 from huggingface_hub import hf_hub_download
 from timing import SCRIPTS, Contender, medians, print_results
 
 from ort_parity.models.graph import Graph, node
 from ort_parity.pipeline.bindings import recipe, wanted_packages
 from ort_parity.provision.cache import Cache
+from ort_parity.values.arrays import from_numpy
 from ort_parity.values.value_types import TensorType
 
 TOKENS = dict.fromkeys(("input_ids", "attention_mask", "token_type_ids"), ("int64", [8, 128]))
@@ -25,7 +27,19 @@ def save(nodes, path):
     return path
 
 
-def contenders(model, inputs, *flags, status=0, bare=True):
+def differing_nodes():
+    """A Relu plus one random row. Dropout draws anew in every session, so Polygraphy's runners differ too."""
+    constants = {"row": np.ones(1024, np.float32), "ratio": np.float32(0.5), "training": np.True_}
+    return [
+        *(node("Constant", "", name, value=from_numpy(np.asarray(value))) for name, value in constants.items()),
+        node("Dropout", " ".join(constants), "noise"),
+        node("Relu", "x", "positive"),
+        node("Add", "positive noise", "y"),
+    ]
+
+
+def contenders(model, inputs, every_tensor=False, status=0, bare=True):
+    flags = ["--onnx-outputs", "*"] if every_tensor else []
     shapes = ["--input-shapes", *(f"{name}:{shape}".replace(" ", "") for name, (_, shape) in inputs.items())]
     polygraphy = [SCRIPTS / "polygraphy", "run", model, *["--onnxrt"] * 3, *shapes, "--val-range", "[0,1]", *flags]
     found = {
@@ -47,7 +61,9 @@ def main():
 
     works = {
         "minilm": lambda: contenders(minilm(), TOKENS),
+        "minilm-all": lambda: contenders(minilm(), TOKENS, every_tensor=True, bare=False),
         "relu": lambda: contenders(save([node("Relu", "x", "y")], folder / "relu.onnx"), LARGE),
+        "differing": lambda: contenders(save(differing_nodes(), folder / "noisy.onnx"), LARGE, status=1, bare=False),
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("works", nargs="*", default=list(works), help=", ".join(works))

@@ -42,6 +42,10 @@ def test_every_prediction_names_a_check():
             assert any(fnmatchcase(id, pattern) for id in ids), pattern
 
 
+def test_a_run_writes_nothing_but_its_folder(whole_run):
+    assert list(whole_run.folder.parent.iterdir()) == [whole_run.folder]
+
+
 def test_the_default_release_passes_and_shuffling_changes_no_verdict(whole_run, run):
     assert whole_run.status == 0, whole_run.stdout
     assert set(whole_run.report["counts"]) == {"match", "known"}

@@ -210,7 +210,8 @@ class JavaBinding:
         return float(java("ortparity.Timing").session(path, options))
 
     def time_runs(self, session: Handle, call: Call, count: int) -> list[int]:
-        return memoryview(java("ortparity.Timing").runs(session, _linked_map(call.inputs), count)).tolist()
+        nanoseconds = java("ortparity.Timing").runs(session, _linked_map(call.inputs), count)
+        return memoryview(bytes(memoryview(nanoseconds))).cast("q").tolist()
 
     def output_values(self, result: _Result) -> list[Handle]:
         return [entry.getValue() for entry in result.result]

@@ -1,4 +1,6 @@
 // The op test.faults:Fault copies a float tensor, except that it misbehaves in the bindings that its `in` names.
+#include <dlfcn.h>
+#include <signal.h>
 #include <unistd.h>
 
 #include <cmath>
@@ -41,7 +43,12 @@ struct Fault {
       // A check opens three sessions when it exposes tensors: as given, exposed, and poisoned.
       static int made = 0;
       in_first_session = fault == "first-session" && made++ % 3 == 0;
+      if (fault == "kill-at-open") raise(SIGKILL);
     }
+  }
+
+  ~Fault() {
+    if (fault == "kill-at-close") raise(SIGKILL);
   }
 
   Ort::Status Compute(const Ort::Custom::Tensor<float>& input, Ort::Custom::Tensor<float>& output) {
@@ -55,12 +62,14 @@ struct Fault {
     if (fault == "scribble") const_cast<float*>(input.Data())[0] += 1;
     if (fault == "overflow") y[count] = 0;
     if (fault == "crash") *static_cast<volatile int*>(nullptr) = 0;
+    if (fault == "kill-at-run") raise(SIGKILL);
     if (fault == "exit-zero") std::exit(0);
     if (fault == "crash-at-exit") std::atexit([] { std::abort(); });
     if (fault == "flood") Flood();
     if (fault == "leak") std::memset(leaked = std::malloc(64 << 10), 1, 64 << 10);
     if (fault == "fork-and-crash" && fork() != 0) std::abort();
-    while (fault == "hang" || fault == "fork-and-crash") sleep(1);
+    if (fault == "fork-and-hang") fork();
+    while (fault == "hang" || fault.find("fork-and") == 0) sleep(1);
     if (fault == "refuse") return Ort::Status("planted refusal", ORT_FAIL);
     return Ort::Status(nullptr);
   }
@@ -74,6 +83,9 @@ struct Fault {
 
 extern "C" OrtStatus* RegisterCustomOps(OrtSessionOptions* options, const OrtApiBase* base) {
   Ort::InitApi(base->GetApi(ORT_API_VERSION));
+  // Registering has no node to read a fault from, so the file's name says.
+  Dl_info self;
+  if (dladdr(reinterpret_cast<void*>(&Flood), &self) && std::strstr(self.dli_fname, "kill-at-register")) raise(SIGKILL);
 #ifdef NEEDS_PYTHON
   Py_IsInitialized();
 #endif
