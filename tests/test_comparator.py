@@ -12,7 +12,7 @@ from ort_parity.checks.expectations import Tolerances
 from ort_parity.judge.comparison import Comparator, Party
 from ort_parity.judge.differences import describe
 from ort_parity.judge.tolerance import Strictness
-from ort_parity.values.arrays import as_data, strings, to_numpy
+from ort_parity.values.arrays import as_data, as_numbers, decode, strings, to_numpy
 from ort_parity.values.data import Array, Fact
 from ort_parity.values.element_types import TYPES
 from ort_parity.values.tensor_store import TensorStore
@@ -52,6 +52,14 @@ def test_any_single_changed_bit_is_seen(type, data):
         assert not found
     else:
         assert [(each.differing, each.samples[0].index) for each in found] == [(1, [index])]
+
+
+@pytest.mark.parametrize("type", ["int2", "uint2", "int4", "uint4", "float8_e5m2", "bfloat16"])
+def test_narrow_types_widen_to_the_values_that_ml_dtypes_gives(type):
+    width = TYPES[type].bits
+    bits = np.arange(2**width).astype(np.uint8 if width <= 8 else np.uint16)
+    with np.errstate(invalid="ignore"):
+        np.testing.assert_array_equal(as_numbers(type, bits).astype(float), decode(type, bits).astype(float))
 
 
 @given(st.lists(st.binary(max_size=4), min_size=3, max_size=3), st.lists(st.binary(max_size=4), min_size=3, max_size=3))

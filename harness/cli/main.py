@@ -1,6 +1,7 @@
 """Picks the command, and turns expected failures into one line and an exit status."""
 
 import argparse
+import gc
 import importlib
 import io
 import os
@@ -36,6 +37,8 @@ class _Parser(argparse.ArgumentParser):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    # A run builds many lasting objects and few cycles, so frequent collections only slow it.
+    gc.set_threshold(100_000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
@@ -52,6 +55,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         # Or Python would complain again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 128 + signal.SIGPIPE
+    # Spares the interpreter a last walk over all of them.
+    gc.freeze()
     return status
 
 

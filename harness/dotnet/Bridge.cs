@@ -2,6 +2,7 @@ using System;
 using System.Collections.Generic;
 using System.IO;
 using System.Linq;
+using System.Reflection;
 using System.Runtime.InteropServices;
 using System.Text;
 using Microsoft.ML.OnnxRuntime;
@@ -9,9 +10,17 @@ using Microsoft.ML.OnnxRuntime.Tensors;
 
 namespace OrtParity;
 
-/// <summary>The calls that pythonnet cannot make, because they take or return spans.</summary>
+/// <summary>The calls that pythonnet cannot make, most because they take or return spans.</summary>
 public static unsafe class Bridge
 {
+    /// <summary>Exits as a plain program does. pythonnet's own hook would first finalize all that is still open.</summary>
+    public static void Exit(Type pythonEngine)
+    {
+        if (pythonEngine.GetMethod("OnProcessExit", BindingFlags.NonPublic | BindingFlags.Static) is { } hook)
+            AppDomain.CurrentDomain.ProcessExit -= hook.CreateDelegate<EventHandler>();
+        Environment.Exit(0);
+    }
+
     public static long Address(OrtValue tensor)
     {
         fixed (byte* data = tensor.GetTensorMutableRawData()) return (long)data;

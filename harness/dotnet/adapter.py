@@ -228,7 +228,7 @@ class DotnetBinding:
         self._system.GC.WaitForPendingFinalizers()
 
     def exit(self) -> NoReturn:
-        self._system.Environment.Exit(0)
+        importlib.import_module("OrtParity").Bridge.Exit(importlib.import_module("Python.Runtime").PythonEngine)
         raise AssertionError
 
     def _run(self, session: Handle, call: Call, names: list[str], options: Handle) -> _Result:

@@ -20,6 +20,8 @@ DOTNET_ENV = {
     "DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE": "1",
     # Or each process leaves its debugger pipes in the temporary folder when killed.
     "DOTNET_EnableDiagnostics": "0",
+    # Profiling the bridge's code costs more than it saves: the work is all in native code.
+    "DOTNET_TieredPGO": "0",
 }
 
 

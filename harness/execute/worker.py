@@ -1,6 +1,7 @@
 """The worker process: starts one binding, then serves checks until the controller closes the channel."""
 
 import ctypes
+import gc
 import importlib
 import mmap
 import os
@@ -32,6 +33,8 @@ def main(channel_fd: str, stage_fd: str, identify: str, launch_json: str) -> Non
     except Exception as error:
         channel.sendall(encode(Broken(f"{type(error).__name__}: {error}")))
         os._exit(1)
+    # What start-up made lasts, so no collection need walk it again.
+    gc.freeze()
     _serve(binding, channel, mmap.mmap(int(stage_fd), STAGE_BYTES))
 
 

@@ -1,11 +1,14 @@
 """Compares what two parties recorded."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 
 from ort_parity.judge.elements import ElementErrors, compare_elements
 from ort_parity.judge.tolerance import Limit, Strictness
 from ort_parity.values.tensor_store import Compound, Tensor, TensorStore, Value
+
+_Key = tuple[Tensor, Tensor, Limit | None]
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,12 @@ class Mismatch:
     # The value's name, then the parts that lead into it.
     path: tuple[str, ...]
     # None where the two differ in presence, kind, type or shape.
-    errors: ElementErrors | None = None
+    measure: Callable[[], ElementErrors] | None = None
+
+    @property
+    def errors(self) -> ElementErrors | None:
+        """Costs a pass over the tensors, which only a mismatch that is described has to pay."""
+        return self.measure() if self.measure else None
 
 
 @dataclass
@@ -41,7 +49,7 @@ class Comparator:
     """Remembers its work by digest, so that bindings with equal outputs cost one comparison."""
 
     def __init__(self) -> None:
-        self._done: dict[tuple[Tensor, Tensor, Limit | None], ElementErrors] = {}
+        self._done: dict[_Key, ElementErrors] = {}
         self._patterns: dict[tuple[Tensor, Tensor], str | None] = {}
 
     def pattern(self, mismatch: Mismatch, reference: Party, other: Party) -> str | None:
@@ -64,16 +72,21 @@ class Comparator:
                 and (left.type, left.shape) == (right.type, right.shape)
             ):
                 key = (left, right, strictness.limit(path[0], left.type))
-                if key not in self._done:
-                    self._done[key] = compare_elements(reference.store.array(left), other.store.array(right), key[2])
-                errors = self._done[key]
+                measure = partial(self._errors, key, reference.store, other.store)
+                errors = measure(whole=False)
                 comparison.bits_equal &= not errors.bits_differ
                 if errors.failing:
-                    comparison.mismatches.append(Mismatch(path, errors))
+                    comparison.mismatches.append(Mismatch(path, measure))
             else:
                 comparison.bits_equal = False
                 comparison.mismatches.append(Mismatch(path))
         return comparison
+
+    def _errors(self, key: _Key, lefts: TensorStore, rights: TensorStore, *, whole: bool = True) -> ElementErrors:
+        left, right, limit = key
+        if key not in self._done or (whole and self._done[key].partial):
+            self._done[key] = compare_elements(lefts.array(left), rights.array(right), limit, whole=whole)
+        return self._done[key]
 
 
 def _unequal_leaves(

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ort_parity.judge.tolerance import Limit
-from ort_parity.values.arrays import NDArray, decode, to_bits
+from ort_parity.values.arrays import NDArray, as_numbers, to_bits
 from ort_parity.values.data import Array
 from ort_parity.values.element_types import TYPES
 
@@ -27,10 +27,14 @@ class ElementErrors:
     worst: int = 0
     max_absolute: float = -1
     max_relative: float = 0
+    partial: bool = False
 
 
-def compare_elements(reference: Array, other: Array, limit: Limit | None) -> ElementErrors:
-    """With no limit, floats must have the same bits, except that any NaN equals any other."""
+def compare_elements(reference: Array, other: Array, limit: Limit | None, *, whole: bool = True) -> ElementErrors:
+    """With no limit, floats must have the same bits, except that any NaN equals any other.
+
+    Unless `whole`, it stops at the first piece that fails: enough for a verdict, though not for a description.
+    """
     expected, actual = to_bits(reference), to_bits(other)
     width = _row_length(reference)
     rows = -(-len(expected) // width)
@@ -44,6 +48,9 @@ def compare_elements(reference: Array, other: Array, limit: Limit | None) -> Ele
             left, right = expected[start : start + step], actual[start : start + step]
             if (unequal := left != right).any():
                 _compare_piece(errors, reference.type, left, right, unequal, limit, start, rows)
+                if errors.failing and not whole and start + step < len(expected):
+                    errors.partial = True
+                    break
     return errors
 
 
@@ -69,11 +76,15 @@ def _compare_piece(
     if not errors.failing:
         errors.first = start + int(failing.argmax())
     errors.failing += count
-    absolute = np.where(failing, absolute, -1.0)
+    if count < len(absolute):
+        # What passes is finite. Arithmetic is several times quicker here than np.where.
+        absolute *= failing
+        absolute -= ~failing
     worst = int(absolute.argmax())
     if absolute[worst] > errors.max_absolute:
         errors.worst, errors.max_absolute = start + worst, float(absolute[worst])
-    errors.max_relative = float(np.fmax.reduce(absolute / magnitude, initial=errors.max_relative))
+    relative = np.divide(absolute, magnitude, out=magnitude)
+    errors.max_relative = float(np.fmax.reduce(relative, initial=errors.max_relative))
     _draw(errors, absolute, start // errors.row_length, rows)
 
 
@@ -82,19 +93,20 @@ def _distances(type: str, left: NDArray, right: NDArray, unequal: NDArray) -> tu
     kind = TYPES[type].kind
     if kind in ("string", "bool", "complex"):
         return unequal.astype(np.float64), np.ones(len(left))
-    expected, actual = decode(type, left), decode(type, right)
+    expected, actual = as_numbers(type, left), as_numbers(type, right)
     if kind != "float":
         wide = np.int64 if kind == "int" else np.uint64
         expected, actual = expected.astype(wide), actual.astype(wide)
         # Subtracted as integers, since float64 cannot tell neighbouring 64-bit values apart.
         distance = (np.maximum(expected, actual) - np.minimum(expected, actual)).view(np.uint64)
         return distance.astype(np.float64), np.abs(expected.astype(np.float64))
-    expected, actual = expected.astype(np.float64), actual.astype(np.float64)
-    absolute = np.abs(expected - actual)
+    expected, absolute = expected.astype(np.float64), actual.astype(np.float64)
+    np.abs(np.subtract(expected, absolute, out=absolute), out=absolute)
     if (undefined := np.isnan(absolute)).any():
-        unequal &= ~(np.isnan(expected) & np.isnan(actual))
-        absolute[undefined] = np.inf
-    return absolute, np.abs(expected)
+        unequal &= ~(np.isnan(expected) & (actual != actual))
+        absolute[undefined] = 0
+        absolute[undefined & unequal] = np.inf
+    return absolute, np.abs(expected, out=expected)
 
 
 def _scale(type: str, bits: NDArray) -> float:
@@ -102,7 +114,7 @@ def _scale(type: str, bits: NDArray) -> float:
     largest = 0.0
     for start in range(0, len(bits), _PIECE):
         with np.errstate(invalid="ignore"):
-            piece = np.abs(decode(type, bits[start : start + _PIECE]).astype(np.float64))
+            piece = np.abs(as_numbers(type, bits[start : start + _PIECE]).astype(np.float64))
         largest = float(piece.max(where=np.isfinite(piece), initial=largest))
         if largest >= 1:
             return 1.0

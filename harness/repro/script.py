@@ -102,6 +102,8 @@ class Script:
             if source.is_absolute():
                 file = users_file(source, key, is_model=kind == "model")
                 root, names = source.parent, [source.name, *file.beside]
+            elif source == Path(f"files/{key}.onnx"):
+                root, names = self._run.folder / "files", [source.name]
             else:
                 root = self._run.folder / "files" / Path(key).name
                 names = [source.relative_to(f"files/{key}").as_posix()]

@@ -18,7 +18,7 @@ _DIGEST = "[0-9a-f]{32}"
 # The paths that the product writes in each subfolder.
 _SUBFOLDERS = {
     "tensors": re.compile(rf"{_DIGEST}(\.part)?"),
-    "files": re.compile(rf"{_DIGEST}/.+"),
+    "files": re.compile(rf"{_DIGEST}(/.+|\.onnx)"),
     "logs": re.compile(r".+-[0-9a-f]{8}\.log"),
 }
 
@@ -66,15 +66,14 @@ def is_run_folder(folder: Path) -> bool:
     return "format" in header and header.get("kind") in ("run", "merge")
 
 
-def own_files(folder: Path) -> Iterator[Path]:
-    """The files of one run, header last, and not those of runs merged into it."""
+def own_files(folder: Path) -> Iterator[str]:
+    """The relative paths of one run's files, header last, and not those of runs merged into it."""
     for name, pattern in _SUBFOLDERS.items():
-        root = folder / name
-        for parent, _, files in os.walk(root):
-            inside = Path(parent).relative_to(root).as_posix()
+        for parent, _, files in os.walk(folder / name):
+            inside = Path(parent).relative_to(folder / name).as_posix()
             prefix = "" if inside == "." else f"{inside}/"
-            yield from (Path(parent, file) for file in files if pattern.fullmatch(prefix + file))
-    yield from (folder / name for name in _FILES if (folder / name).is_file())
+            yield from (f"{name}/{prefix}{file}" for file in files if pattern.fullmatch(prefix + file))
+    yield from (name for name in _FILES if (folder / name).is_file())
 
 
 def write_atomically(path: Path, content: bytes) -> None:
@@ -103,8 +102,9 @@ def _clear(folder: Path) -> None:
     parts = [part for part in (folder / PARTS_FOLDER).glob("*") if is_run_folder(part) and not part.is_symlink()]
     for part in parts:
         _clear(part)
-    for file in list(own_files(folder)):
-        file.unlink()
+    for name in list(own_files(folder)):
+        # Path objects cost more than the system call.
+        os.unlink(f"{folder}/{name}")  # noqa: PTH108
     made = [made for made in (folder / "files").glob("*") if re.fullmatch(_DIGEST, made.name)]
     nested = [Path(parent) for root in made for parent, _, _ in os.walk(root, topdown=False)]
     for emptied in (*parts, *nested, *(folder / name for name in (*_SUBFOLDERS, PARTS_FOLDER))):

@@ -16,7 +16,8 @@ def copy_runs(runs: Sequence[StoredRun], folder: Path) -> None:
     write_header(folder, MergeHeader(parts=names))
     with writing(folder):
         for run, name in zip(runs, names, strict=True):
-            files = [file for file in own_files(run.folder) if file.name not in REPORT_FILES and not file.is_symlink()]
+            files = [run.folder / file for file in own_files(run.folder) if file not in REPORT_FILES]
+            files = [file for file in files if not file.is_symlink()]
             # The header goes first, so that a copy cut short is still recognised as ours.
             files.sort(key=lambda file: file.name != HEADER_FILE)
             targets = [folder / PARTS_FOLDER / name / file.relative_to(run.folder) for file in files]

@@ -34,6 +34,7 @@ class Stager:
         self._library = library
         self._tensors = TensorStore(folder)
         self._staged: dict[File, tuple[str, str]] = {}
+        (folder / "files").mkdir(exist_ok=True)
 
     def stage(self, check: Check) -> StoredCheck:
         files: dict[str, str] = {}
@@ -84,6 +85,10 @@ class Stager:
         return key, f"files/{key}/{copy.name}"
 
     def _write(self, key: str, contents: dict[str, bytes | Path | None]) -> tuple[str, str]:
+        if len(contents) == 1 and isinstance(model := contents.get("model.onnx"), bytes):
+            # Most models are these, and a folder for each would double the cost of a run's files.
+            self._folder.joinpath(path_in_run := f"files/{key}.onnx").write_bytes(model)
+            return key, path_in_run
         for name, content in contents.items():
             if content is not None:
                 path = self._folder / "files" / key / name

@@ -63,6 +63,17 @@ def decode(type: str, bits: NDArray) -> NDArray:
     return bits.view(dtype_of(type))
 
 
+def as_numbers(type: str, bits: NDArray) -> NDArray:
+    """Like `decode`, but in a wider NumPy type where a shift gives one, which spares importing ml_dtypes."""
+    element = TYPES[type]
+    if element.kind in ("int", "uint") and element.bits < 8:
+        spare = 8 - element.bits
+        return np.asarray((bits << spare).view(f"{element.kind}8") >> spare)
+    if type in ("bfloat16", "float8_e5m2"):
+        return np.asarray(bits.astype(f"u{element.bits // 4}") << element.bits).view(f"f{element.bits // 4}")
+    return decode(type, bits)
+
+
 def to_numpy(array: Array) -> NDArray:
     return decode(array.type, to_bits(array)).reshape(array.shape)
 
