@@ -165,6 +165,16 @@ def test_diff_lists_checks_added_and_gone(cli, merge):
     cli("diff", "s1", "s2").assert_refused(2, "no check in common")
 
 
+def test_a_case_that_a_later_release_first_runs_is_no_regression(cli, require_versions):
+    require_versions({"python": "1.32.0", "dotnet": "1.32.0"})
+    # .NET cannot take its types in either release.
+    case = ("run", "onnx", "-k", "onnx/abs", "-k", "onnx/cast_FLOAT_to_FLOAT8E5M2", "-b", "python,dotnet")
+    old, new = cli(*case, "--out", "old"), cli(*case, "--ort-version", "1.32.0", "--out", "new")
+    if (old.report["counts"].get("not-run"), new.report["counts"].get("known")) != (1, 1):
+        pytest.skip("this release of onnx builds the case for another opset")
+    assert (cli("diff", "old", "new").status, cli("diff", "new", "old").status) == (0, 1)
+
+
 def test_a_binding_that_no_longer_loads_is_a_regression(cli, require_versions, tmp_path):
     require_versions({"": "1.24.1"})
     model = save(unary_case(), tmp_path / "m.onnx")

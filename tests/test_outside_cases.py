@@ -19,6 +19,17 @@ UPPER = case(node("StringUpper", "x", "y", "ai.onnx.contrib"), {"x": strings("ab
 UPPER_CHECK = {"inputs": {"x": ["abc"]}, "expected": {"y": ["ABC"]}}
 
 
+@pytest.fixture
+def from_wheel(provisioned):
+    def from_wheel(requirement):
+        def build(shop):
+            install_wheels(shop, ["--no-deps", requirement], shop.out, failure=f"No {requirement}", remedy="")
+
+        return provisioned(Cache().entry, "test-wheel", (requirement, sys.version), "", build)
+
+    return from_wheel
+
+
 def test_the_standards_node_cases(cli, bindings):
     result = cli("run", "onnx")
     counts = result.report["counts"]
@@ -41,15 +52,28 @@ def test_extensions_from_its_nuget_package_matches(parity, bindings, tmp_path):
     parity.check(save(UPPER, tmp_path / "m.onnx"), libraries=library, **UPPER_CHECK).assert_parity()
 
 
-def test_extensions_from_its_wheel_needs_python(parity, bindings, provisioned, tmp_path):
-    def build(shop):
-        install_wheels(shop, ["--no-deps", "onnxruntime-extensions==0.14.0"], shop.out, failure="No wheel", remedy="")
-
-    site = provisioned(Cache().entry, "test-extensions", sys.version, "", build)
+def test_extensions_from_its_wheel_needs_python(parity, bindings, from_wheel, tmp_path):
+    site = from_wheel("onnxruntime-extensions==0.14.0")
     (library,) = site.glob("onnxruntime_extensions/_extensions_pydll*.so")
     (finding,) = parity.check(save(UPPER, tmp_path / "m.onnx"), libraries=library, **UPPER_CHECK).report.checks
     assert (finding.verdict, finding.departing) == ("differ", ["java", "dotnet"])
     assert "undefined symbol: " in finding.summary
+
+
+@pytest.mark.parametrize(
+    ("wheel", "file", "options"),
+    [
+        ("magika==1.0.3", "magika/models/standard_v3_3/model.onnx", {"val_range": (0, 255)}),
+        (
+            "silero-vad==6.3",
+            "silero_vad/data/silero_vad.onnx",
+            {"input_shapes": {"input": [1, 576], "state": [2, 1, 128]}, "val_range": {"sr": (16_000, 16_000)}},
+        ),
+    ],
+    ids=["file-type-classifier", "recurrent-with-branches"],
+)
+def test_models_from_their_makers_wheels_match(parity, bindings, from_wheel, wheel, file, options):
+    parity.check(from_wheel(wheel) / file, **options).assert_parity()
 
 
 @pytest.mark.parametrize(

@@ -20,14 +20,14 @@ from ort_parity.store.reader import open_runs
 # Each heading, and whether anything under it is a regression.
 NEW, MOVED, STOPPED = "New differences", "Outputs that moved beyond tolerance", "No longer run"
 FIXED, DRIFTED, CHANGED = "Fixed", "Outputs that moved within tolerance", "Errors that changed"
-UNLIKE, ADDED, GONE = "Not comparable: the inputs differ", "Checks added", "Checks gone"
+UNLIKE, STARTED, ADDED, GONE = "Not comparable: the inputs differ", "Now run", "Checks added", "Checks gone"
 REGRESSIONS = (NEW, MOVED, STOPPED)
 
 
 @dataclass
 class RunDiff:
     sections: dict[str, list[str]] = field(
-        default_factory=lambda: {each: [] for each in (*REGRESSIONS, UNLIKE, FIXED, DRIFTED, CHANGED, ADDED, GONE)}
+        default_factory=lambda: {each: [] for each in (*REGRESSIONS, UNLIKE, FIXED, DRIFTED, CHANGED, STARTED, ADDED, GONE)}
     )
     answer: str = ""
     exit_status: int = 0
@@ -85,7 +85,10 @@ def _verdicts(old: Finding, new: Finding, sections: dict[str, list[str]]) -> Non
     newly = [
         name for name in new.departing if name not in old.departing and (name in took_part or new.verdict in FAILING)
     ]
-    if newly or (new.verdict in FAILING and old.verdict not in FAILING):
+    if old.verdict == "not-run" and new.verdict in ("match", "known"):
+        # Nothing worked before, so a binding that still lags has lost nothing.
+        sections[STARTED].append(f"{new.id} ({new.verdict})")
+    elif newly or (new.verdict in FAILING and old.verdict not in FAILING):
         sections[NEW].append(f"{new.id} ({old.verdict} to {new.verdict}): {new.summary}")
     elif mended := [name for name in old.departing if name not in new.departing and name in _ran(new)]:
         sections[FIXED].append(f"{new.id} in {names(mended)} ({old.verdict} to {new.verdict})")
@@ -118,7 +121,8 @@ def _observations(
         if change := _change(before, after, (tolerances, new.check.terms.tolerances), comparator):
             changes.setdefault(change, []).append(after.binding)
     for (heading, words), bindings in changes.items():
-        if not any(line.startswith(f"{new.check.id} in ") for line in sections[FIXED][-1:]):
+        told = sections[FIXED][-1:] + (sections[STARTED][-1:] if heading == CHANGED else [])
+        if not any(line.startswith((f"{new.check.id} in ", f"{new.check.id} (")) for line in told):
             sections[heading].append(f"{new.check.id} in {names(bindings)}: {words}")
     return bool(pairs)
 

@@ -91,10 +91,16 @@ def _table(*headings: str) -> Table:
 def _checks_table(report: Report) -> Table:
     table = _table("check", *report.bindings, "verdict")
     for finding in report.checks:
-        results = (finding.bindings.get(binding) for binding in report.bindings)
-        outcomes = (Text(result.outcome if result else "not-run") for result in results)
+        outcomes = (_outcome(binding, finding) for binding in report.bindings)
         table.add_row(Text(one_line(finding.title)), *outcomes, _verdicts([finding], with_counts=False))
     return table
+
+
+def _outcome(binding: str, finding: Finding) -> Text:
+    outcome = finding.bindings[binding].outcome if binding in finding.bindings else "not-run"
+    if binding not in finding.departing:
+        return Text(outcome)
+    return Text("departs" if outcome == "ok" else outcome, "red" if finding.verdict in FAILING else "")
 
 
 def _families_table(report: Report) -> Table:
