@@ -76,7 +76,8 @@ def test_a_warm_run_needs_no_network(cli, bindings, op_library, no_registries):
 def test_a_machine_with_no_toolchain_and_an_awkward_cache_path(cli, bindings, bare_path, tmp_path):
     cache = tmp_path / "a cache é"
     result = cli("run", "-k", "ops/one-then-two/cpu", env=bare_path | {"ORT_PARITY_CACHE": str(cache)})
-    assert (result.status, result.check["verdict"]) == (0, "match"), result.stdout + result.stderr
+    assert result.status == 0, result.stdout + result.stderr
+    assert result.check["verdict"] == "match"
     for toolchain in ("a JDK", "Maven", "the .NET SDK", "a C++ compiler"):
         assert f"fetching {toolchain} from conda-forge" in result.stderr
     shutil.rmtree(cache)

@@ -2,6 +2,7 @@
 
 import tomllib
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import Literal
 
@@ -62,8 +63,9 @@ class _KnownFile(Struct, forbid_unknown_fields=True):
     retire: tuple[str, ...] = ()
 
 
-def bundled_differences() -> list[KnownDifference]:
-    return list(msgspec.convert(tomllib.loads(BUNDLED_FILE.read_text("utf-8")), _KnownFile).difference)
+@cache
+def bundled_differences() -> tuple[KnownDifference, ...]:
+    return msgspec.convert(tomllib.loads(BUNDLED_FILE.read_text("utf-8")), _KnownFile).difference
 
 
 def amend(

@@ -47,4 +47,7 @@ if __name__ == "__main__":
     try:
         asyncio.run(install(*sys.argv[1:]))
     except Exception as error:
-        sys.exit(f"error: {' '.join(str(error).split())}")
+        print(f"error: {' '.join(str(error).split())}", file=sys.stderr, flush=True)
+        os._exit(1)
+    # rattler's threads can still be calling into Python, and would crash it as it finalizes.
+    os._exit(0)

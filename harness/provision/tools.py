@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ort_parity.errors import MachineError
-from ort_parity.provision.processes import Child
+from ort_parity.provision.processes import Child, describe_exit
 
 _NETWORK_FAULT = re.compile(
     r"dns error|failed to lookup|connection (refused|reset|closed)|unknown ?host|network is unreachable|timed out"
@@ -38,7 +38,8 @@ class Workshop:
         if status == 0:
             log.unlink()
             return
-        lines = [line for line in log.read_text(errors="replace").splitlines() if line.strip()] or ["no output"]
+        lines = [line for line in log.read_text(errors="replace").splitlines() if line.strip()]
+        lines = lines or [f"the tool {describe_exit(status)}"]
         if telling := [line for line in lines if _NETWORK_FAULT.search(line)]:
             failure += ", because its registry cannot be reached"
             remedy = "The first run needs the network: connect, or set a mirror as docs/provisioning.md describes."

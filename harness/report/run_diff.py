@@ -27,7 +27,9 @@ REGRESSIONS = (NEW, MOVED, STOPPED)
 @dataclass
 class RunDiff:
     sections: dict[str, list[str]] = field(
-        default_factory=lambda: {each: [] for each in (*REGRESSIONS, UNLIKE, FIXED, DRIFTED, CHANGED, STARTED, ADDED, GONE)}
+        default_factory=lambda: {
+            each: [] for each in (*REGRESSIONS, UNLIKE, FIXED, DRIFTED, CHANGED, STARTED, ADDED, GONE)
+        }
     )
     answer: str = ""
     exit_status: int = 0
