@@ -4,6 +4,7 @@ import os
 import re
 import time
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 import ort_parity
@@ -25,7 +26,7 @@ def new_header(
         started=time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
         command=[os.fsencode(word).decode(errors="replace") for word in settings.command],
         machine=_this_machine(survey.gpu),
-        harness_digest=digest_of_tree(Path(ort_parity.__file__).parent),
+        harness_digest=_harness_digest(),
         bindings=list(settings.bindings),
         providers=list(dict.fromkeys(check.terms.provider for check in checks)),
         packages={binding: wanted.identity() for binding, wanted in settings.packages.items()},
@@ -37,6 +38,11 @@ def new_header(
         lacks=survey.lacks,
         known=known,
     )
+
+
+@cache
+def _harness_digest() -> str:
+    return digest_of_tree(Path(ort_parity.__file__).parent)
 
 
 def _this_machine(gpu: str) -> Machine:
