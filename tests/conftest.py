@@ -20,6 +20,8 @@ from ort_parity.values.digests import digest_of_file
 from support import ROOT, UPSTREAM_MODELS, run_cli
 from support.gpu import local_gpu_feed
 
+# Its suites are for test_stored_formats.py, and not for our own plugin to collect.
+collect_ignore = ["data"]
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 

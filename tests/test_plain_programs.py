@@ -35,16 +35,38 @@ def models(tmp_path):
     return tmp_path
 
 
-def said(command, folder):
-    done = subprocess.run(command, cwd=folder, env=ENV, capture_output=True, text=True, errors="replace")
+def said(command, folder, env):
+    done = subprocess.run(command, cwd=folder, env=ENV | env, capture_output=True, text=True, errors="replace")
     return done.returncode, dict(line.split(": ", 1) for line in done.stdout.splitlines() if ": " in line)
 
 
-def test_java(bindings, models):
-    settings = bindings["java"].settings
+def run_java(launch, source, folder):
+    settings = launch.settings
     java = Path(settings["jvm"]).parents[2] / "bin/java"
     options = [f"-Donnxruntime.native.path={settings['native']}", "-cp", f"{settings['package']}/classes.jar"]
-    _, seen = said([java, *options, PLAIN / "Plain.java"], models)
+    return said([java, *options, PLAIN / source], folder, launch.env)
+
+
+def run_dotnet(launch, source, folder):
+    dotnet = Path(launch.settings["root"], "dotnet")
+    shutil.copy(PLAIN / source, folder / "Bridge.cs")
+    shutil.copy(ROOT / "harness/dotnet/Bridge.csproj", folder)
+    properties = [
+        "OutputType=Exe",
+        "UseAppHost=false",
+        "OrtNativePackage=Microsoft.ML.OnnxRuntime",
+        "OrtVersion=1.29.0",
+    ]
+    build = [dotnet, "build", "--disable-build-servers", "-o", "out", *(f"-p:{each}" for each in properties)]
+    subprocess.run(build, cwd=folder, env=ENV, check=True)
+    for library in Path(launch.native).glob("libonnxruntime*.so"):
+        (folder / "out" / library.name).unlink(missing_ok=True)
+        (folder / "out" / library.name).symlink_to(library)
+    return said([dotnet, "out/Bridge.dll"], folder, launch.env)
+
+
+def test_java(bindings, models):
+    _, seen = run_java(bindings["java"], "Plain.java", models)
     expected = {
         "not-utf8": "[63 61 66 e9]",
         "emoji-out": "[f0]",
@@ -61,17 +83,12 @@ def test_java(bindings, models):
 
 
 def test_dotnet(bindings, models):
-    dotnet = Path(bindings["dotnet"].settings["root"], "dotnet")
-    shutil.copy(PLAIN / "Plain.cs", models / "Bridge.cs")
-    shutil.copy(ROOT / "harness/dotnet/Bridge.csproj", models)
-    properties = [
-        "OutputType=Exe",
-        "UseAppHost=false",
-        "OrtNativePackage=Microsoft.ML.OnnxRuntime",
-        "OrtVersion=1.29.0",
-    ]
-    build = [dotnet, "build", "--disable-build-servers", "-o", "out", *(f"-p:{each}" for each in properties)]
-    subprocess.run(build, cwd=models, env=ENV, check=True)
-    status, seen = said([dotnet, "out/Bridge.dll"], models)
+    status, seen = run_dotnet(bindings["dotnet"], "Plain.cs", models)
     assert seen == {"not-utf8": "fffd", "disposed-results": "0 values", "disposed-session": "1 described"}
     assert status == -signal.SIGSEGV
+
+
+@pytest.mark.parametrize(("binding", "run", "suffix"), [("java", run_java, "java"), ("dotnet", run_dotnet, "cs")])
+def test_provider_options_need_an_environment(gpu_packages, tmp_path, binding, run, suffix):
+    _, seen = run(gpu_packages[binding], f"OptionsFirst.{suffix}", tmp_path)
+    assert "Attempt to use DefaultLogger" in seen["options-first"]

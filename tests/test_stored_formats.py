@@ -27,7 +27,7 @@ def test_a_stored_run_gives_its_verdicts(cli, stored):
     assert checks["model/onebit/cpu"]["differences"][0]["differing"] == 1
     assert "SIGSEGV" in checks["model/crash/cpu"]["bindings"]["java"]["log"]
     assert len(checks["model/model/cpu/bench"]["bindings"]["dotnet"]["costs"]["latency"]) == 101
-    assert [row["key"] for row in result.report["options"]] == ["use_tf32"]
+    assert {row["key"] for row in result.report["options"]} == {"use_tf32"}
     assert cli("diff", stored / "run", "again").status == 0
 
 

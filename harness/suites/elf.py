@@ -6,13 +6,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 _SYMBOL = struct.Struct("<IBBHQQ")
-_WEAK = 2
 
 
 class Symbol(NamedTuple):
     name: str
     defined: bool
-    weak: bool
     # For an undefined symbol with a version: the library that must define it, and that version.
     library: str = ""
     version: str = ""
@@ -72,9 +70,8 @@ def _symbols(elf: Any, dynamic: Any) -> list[Symbol]:
         Symbol(
             names[name : names.find(b"\0", name)].decode(errors="replace"),
             bool(place),
-            info >> 4 == _WEAK,
             *origins.get(version, ()),
         )
-        for (name, info, _, place, _, _), version in entries
+        for (name, _, _, place, _, _), version in entries
         if name
     ]
