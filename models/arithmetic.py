@@ -36,9 +36,9 @@ def custom_op_two(numbers: NDArray) -> Case:
 
 def one_then_two() -> Case:
     """The example that ONNX Runtime's own binding tests use."""
-    x = (np.arange(1, 16) * 1.1).astype(np.float32)
-    x[9:] -= 1
-    x, y = x.reshape(3, 5), x[::-1].reshape(3, 5)
+    flat = (np.arange(1, 16) * 1.1).astype(np.float32)
+    flat[9:] -= 1
+    x, y = flat.reshape(3, 5), flat[::-1].reshape(3, 5)
     nodes = [custom("CustomOpOne", "input_1 input_2", "sum"), custom("CustomOpTwo", "sum", "output")]
     return case(nodes, {"input_1": x, "input_2": y}, {"output": round_half_away(x + y)})
 

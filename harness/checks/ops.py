@@ -57,7 +57,7 @@ def _cases() -> Iterator[tuple[str, Case]]:
         yield f"custom-op-one/{name}", arithmetic.custom_op_one(shape=shape)
     yield "custom-op-two", arithmetic.custom_op_two(np.arange(-8, 9) * 0.3)
     for name, numbers in _ROUNDING.items():
-        yield f"custom-op-two/{name}", arithmetic.custom_op_two(numbers)
+        yield f"custom-op-two/{name}", arithmetic.custom_op_two(np.asarray(numbers))
     yield "one-then-two", arithmetic.one_then_two()
 
     yield "scalar/with-optional", lite_ops.affine((2, 3), 0.5)

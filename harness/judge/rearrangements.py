@@ -50,7 +50,7 @@ def _transpositions(left: NDArray, right: NDArray) -> Iterator[str]:
         for order in list(permutations(long_axes))[1:] if len(long_axes) <= _MOST_AXES else ():
             axes = np.arange(source.ndim)
             axes[long_axes] = order
-            if _same_in_order(source.transpose(axes), target):
+            if _same_in_order(source.transpose(axes.tolist()), target):
                 yield f"transposed, by the axes {(np.argsort(axes) if inverse else axes).tolist()}"
 
 

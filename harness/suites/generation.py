@@ -120,7 +120,7 @@ class _Generator:
         if low > high:
             raise self._out_of_range(type)
         storage = np.dtype(f"{'i' if element.kind == 'int' else 'u'}{max(1, element.bits // 8)}")
-        return self._random.integers(low, high, count, dtype=storage, endpoint=True)
+        return np.asarray(self._random.integers(low, high, count, dtype=storage, endpoint=True))
 
     def _out_of_range(self, type: str) -> InputError:
         return InputError(
