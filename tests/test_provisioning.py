@@ -30,7 +30,8 @@ def no_registries(tmp_path, dead_url):
         "PIP_INDEX_URL": dead_url,
         "UV_HTTP_RETRIES": "0",
         "MAVEN_OPTS": f"-Duser.home={tmp_path / 'home'}",
-        "RestoreSources": f"{dead_url}/index.json",
+        # From .NET 9 on, NuGet refuses plain HTTP before it tries to connect.
+        "RestoreSources": f"{dead_url.replace('http:', 'https:')}/index.json",
         "CONDA_CHANNEL_ALIAS": dead_url,
     }
 

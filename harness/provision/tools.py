@@ -14,7 +14,7 @@ _NETWORK_FAULT = re.compile(
     re.IGNORECASE,
 )
 _ERROR_LINE = re.compile(r"\berror\b|because |no space left", re.IGNORECASE)
-_DECORATION = re.compile(r"\x1b\[[0-9;]*m|^\W+|\[ERROR\] |ERROR\] | -> \[Help \d\]|^.*\.csproj : | \[[^\]]*\.csproj\]")
+_DECORATION = re.compile(r"\x1b\[[0-9;]*m|^.*\.csproj : |^\W+|\[ERROR\] |ERROR\] | -> \[Help \d\]| \[[^\]]*\.csproj\]")
 
 
 @dataclass(frozen=True)
