@@ -232,6 +232,8 @@ def test_a_soak_of_20_000_checks_holds_memory_and_handles_flat(bindings, op_libr
     with Crew(keep_warm=True) as crew:
         checks = [replace(check, id=f"soak/{number}") for number in range(20_000)]
         assert run_checks(checks, [Settings(tmp_path)], crew, Watch()).report.counts == {"match": 20_000}
-    for (rss_before, handles_before), (rss_after, handles_after) in zip(*samples, strict=True):
+    # The controller keeps each observation, to judge it.
+    allowances = [64 << 20, *[32 << 20] * 3]
+    for (rss_before, handles_before), (rss_after, handles_after), allowed in zip(*samples, allowances, strict=True):
         assert handles_after - handles_before <= 4
-        assert rss_after - rss_before < 64 << 20
+        assert rss_after - rss_before < allowed

@@ -34,8 +34,8 @@ _JVM_FLAGS = (
     # Start quickly: the work is all in native code.
     "-XX:TieredStopAtLevel=1",
     "-XX:+UseSerialGC",
-    # Or the nursery starts at a share of the machine's memory, and a long run slowly touches all of it.
-    "-XX:NewSize=16m",
+    # Or the nursery is a share of the machine's memory, and a long run slowly touches all of it.
+    "-Xmn16m",
     # The public API copies each output to the heap.
     "-XX:MaxRAMPercentage=60",
     "-XX:+UseTransparentHugePages",
