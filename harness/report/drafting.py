@@ -27,8 +27,8 @@ _HEADING = (
 
 
 def draft_known(runs: Sequence[StoredRun], criteria: Criteria) -> str:
-    comparator, drafts = Comparator(), []
-    for each in group_by_release(runs):
+    comparator, releases, drafts = Comparator(), group_by_release(runs), []
+    for each in releases:
         evidence = {item.check.id: item for item in gather(each)}
         for finding in build_report(each.runs, criteria, comparator).checks:
             if finding.verdict in FAILING:
@@ -40,7 +40,7 @@ def draft_known(runs: Sequence[StoredRun], criteria: Criteria) -> str:
     )
     still_failing = {
         (each.name, finding.id)
-        for each in group_by_release(runs)
+        for each in releases
         for finding in build_report(each.runs, amended, comparator).checks
         if finding.verdict != "known"
     }

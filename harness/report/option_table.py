@@ -30,15 +30,10 @@ def option_rows(evidence: Iterable[Evidence], release: str) -> list[OptionRow]:
 def _fill(state: OptionState, case: OptionCase, witness: Witness) -> None:
     seen = witness.observation
     verdict = seen.values.get(case.asked) or seen.values.get(case.provider)
-    if case.aspect in ("accepted", "given"):
-        state.accepted = (
-            verdict.value == "accepted"
-            if isinstance(verdict, Fact)
-            else seen.stage != "open"
-            if case.aspect == "given"
-            else None
-        )
-    if case.aspect == "given":
+    if case.aspect == "accepted":
+        state.accepted = verdict.value == "accepted" if isinstance(verdict, Fact) else None
+    elif case.aspect == "given":
+        state.accepted = verdict.value == "accepted" if isinstance(verdict, Fact) else seen.stage != "open"
         state.read_back = seen.read_back.get(f"{case.provider}:{case.key}", state.read_back)
     elif seen.outcome == "ok" and case.aspect == "read-back":
         value = seen.values.get(case.key)

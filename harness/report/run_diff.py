@@ -17,7 +17,6 @@ from ort_parity.judge.wording import counted, ending, names
 from ort_parity.report.building import Criteria, build_report
 from ort_parity.store.reader import open_runs
 
-# Each heading, and whether anything under it is a regression.
 NEW, MOVED, STOPPED = "New differences", "Outputs that moved beyond tolerance", "No longer run"
 FIXED, DRIFTED, CHANGED = "Fixed", "Outputs that moved within tolerance", "Errors that changed"
 UNLIKE, STARTED, ADDED, GONE = "Not comparable: the inputs differ", "Now run", "Checks added", "Checks gone"
@@ -83,7 +82,7 @@ def diff_runs(old_folder: Path, new_folder: Path, criteria: Criteria) -> RunDiff
 
 def _verdicts(old: Finding, new: Finding, sections: dict[str, list[str]]) -> None:
     # A known difference that was not there before is still news to someone who upgrades.
-    took_part = {name for name, result in old.bindings.items() if result.outcome != "not-run"}
+    took_part = _ran(old)
     newly = [
         name for name in new.departing if name not in old.departing and (name in took_part or new.verdict in FAILING)
     ]

@@ -30,13 +30,7 @@ def options_by_provider(
         named, _, key = spelling.rpartition(":")
         if named and named not in GPU_PROVIDERS:
             raise InputError(f"The option {spelling} names no GPU provider", choices_remedy(named, GPU_PROVIDERS))
-        owners = (
-            [named]
-            if named
-            else list(GPU_PROVIDERS)
-            if key in _SHARED_KEYS
-            else ["tensorrt" if key.startswith("trt_") else "cuda"]
-        )
+        owners = [named] if named else _providers_with(key)
         if not (takers := [name for name in sorted_options if name in owners]):
             raise InputError(
                 f"The option {spelling} is for {owners[0]}, which is not being checked", f"Add -p {owners[0]}."
@@ -44,6 +38,12 @@ def options_by_provider(
         for name in takers:
             sorted_options[name][key] = str(value)
     return sorted_options
+
+
+def _providers_with(key: str) -> list[str]:
+    if key in _SHARED_KEYS:
+        return list(GPU_PROVIDERS)
+    return ["tensorrt" if key.startswith("trt_") else "cuda"]
 
 
 def option_cases(provider: str, options: Mapping[GpuProvider, Mapping[str, str]]) -> tuple[OptionCase, ...]:
