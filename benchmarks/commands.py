@@ -8,8 +8,8 @@ from pathlib import Path
 
 from timing import SCRIPTS, Contender, measure_once, medians
 
-from ort_parity.models.graph import Graph, node
-from ort_parity.values.value_types import TensorType
+from ort_parity.core.graph import Graph, node
+from ort_parity.core.values.value_types import TensorType
 
 # In order: some read what earlier ones wrote.
 FIXED = (

@@ -7,10 +7,10 @@ import time
 
 import numpy as np
 
-from ort_parity.models.graph import Graph, custom, node
+from ort_parity.core.graph import Graph, custom, node
+from ort_parity.core.values.value_types import TensorType
 from ort_parity.provision.cache import Cache
 from ort_parity.provision.op_library import build_op_library
-from ort_parity.values.value_types import TensorType
 
 ELEMENTS = {"cpu": 16 << 20, "cuda": 64 << 20}
 

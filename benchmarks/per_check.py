@@ -12,12 +12,12 @@ import numpy as np
 from timing import Contender, medians
 
 from ort_parity import Parity
-from ort_parity.checks.building import inference
-from ort_parity.models.graph import case, node
-from ort_parity.pipeline.crew import Crew
-from ort_parity.pipeline.progress import Progress
-from ort_parity.pipeline.running import run_checks
-from ort_parity.pipeline.settings import Settings
+from ort_parity.catalogue.building import inference
+from ort_parity.commands.progress import Progress
+from ort_parity.commands.run.running import run_checks
+from ort_parity.commands.settings import Settings
+from ort_parity.core.graph import case, node
+from ort_parity.execute.pool import Crew
 
 X = np.ones((2, 3), np.float32)
 RELU = case(node("Relu", "x", "y"), {"x": X}, {"y": X})

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import msgspec
 
-from ort_parity.checks.known import bundled_differences
-from ort_parity.report.model import Report
+from ort_parity.catalogue.known import bundled_differences
+from ort_parity.judge.report import Report
 
 HERE = Path(__file__).parent
 TITLES = {"java": "Java", "dotnet": ".NET", "python": "Python", "all": "All three, against the ONNX standard"}
@@ -14,7 +14,7 @@ INTRODUCTION = """\
 # How the bindings differ
 
 What one binding does that the others do not, and how to stay clear of it. A bundled check finds each of these,
-and fails if it stops happening. This page is generated from `harness/checks/known_differences.toml` by
+and fails if it stops happening. This page is generated from `harness/catalogue/known_differences.toml` by
 `python docs/generate.py`.
 
 One difference has no entry, because nothing can run beside it: the .NET package of 1.24.1

@@ -6,23 +6,23 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self, TypeAlias
 
-from ort_parity.checks.providers import known_providers
+from ort_parity.bindings import BINDINGS, known_bindings, wanted_packages
+from ort_parity.commands.plans import Overrides, Plan, plan_for
+from ort_parity.commands.progress import Progress
+from ort_parity.commands.run.running import run_checks
+from ort_parity.commands.settings import DEFAULT_OUT, DEFAULT_TIMEOUT, Settings
+from ort_parity.core.values.arrays import as_plain
 from ort_parity.errors import InputError, choices_remedy
+from ort_parity.execute.pool import Crew
 from ort_parity.judge.findings import FAILING
-from ort_parity.pipeline.bindings import BINDINGS, known_bindings, wanted_packages
-from ort_parity.pipeline.crew import Crew
-from ort_parity.pipeline.plans import Overrides, Plan, plan_for
-from ort_parity.pipeline.progress import Progress
-from ort_parity.pipeline.running import run_checks
-from ort_parity.pipeline.settings import DEFAULT_OUT, DEFAULT_TIMEOUT, Settings
-from ort_parity.report.model import Report
+from ort_parity.judge.report import Report
+from ort_parity.providers.registry import known_providers
 from ort_parity.store.extracting import outputs_of
 from ort_parity.store.reader import StoredRun
 from ort_parity.suites.model_checks import model_checks
 from ort_parity.suites.spec import ModelSpec
 from ort_parity.suites.tensor_files.naming import Supply
 from ort_parity.suites.tensor_files.sources import parse_source
-from ort_parity.values.arrays import as_plain
 
 PathLike: TypeAlias = str | os.PathLike[str]
 # Arrays by name, or a file as --load-inputs takes it. A list holds several of either.

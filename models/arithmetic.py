@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ort_parity.models.graph import Case, case, custom, node
+from ort_parity.core.graph import Case, case, custom, node
+from ort_parity.core.values.arrays import NDArray
+from ort_parity.core.values.data import Shape
 from ort_parity.models.samples import ordinary_numbers, typed
-from ort_parity.values.arrays import NDArray
-from ort_parity.values.data import Shape
 
 
 def round_half_away(x: NDArray) -> NDArray:

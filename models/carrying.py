@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ort_parity.models.graph import Case, case, custom, node
+from ort_parity.core.graph import Case, case, custom, node
+from ort_parity.core.values.arrays import as_data, from_numpy, strings
+from ort_parity.core.values.data import Array
+from ort_parity.core.values.element_types import TYPES
 from ort_parity.models.samples import ordinary_numbers, typed
-from ort_parity.values.arrays import as_data, from_numpy, strings
-from ort_parity.values.data import Array
-from ort_parity.values.element_types import TYPES
 
 
 def fnv1a(content: bytes) -> int:

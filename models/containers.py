@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from ort_parity.models.graph import Case, case, node
+from ort_parity.core.graph import Case, case, node
+from ort_parity.core.values.arrays import NDArray, from_numpy, strings, to_numpy
+from ort_parity.core.values.data import GroupKind, map_of, sequence_of, sparse_of
+from ort_parity.core.values.element_types import TYPES
+from ort_parity.core.values.value_types import ContainerType, TensorType
 from ort_parity.models.samples import ordinary, ordinary_numbers
-from ort_parity.values.arrays import NDArray, from_numpy, strings, to_numpy
-from ort_parity.values.data import GroupKind, map_of, sequence_of, sparse_of
-from ort_parity.values.element_types import TYPES
-from ort_parity.values.value_types import ContainerType, TensorType
 
 _FLOATS = TensorType("float32")
 _OPTIONAL = ContainerType("optional", _FLOATS)

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ort_parity.models.graph import Case, Graph, case, custom, node
-from ort_parity.values.arrays import strings
-from ort_parity.values.value_types import TensorType
+from ort_parity.core.graph import Case, Graph, case, custom, node
+from ort_parity.core.values.arrays import strings
+from ort_parity.core.values.value_types import TensorType
 
 _ZERO = {"y": np.int64(0)}
 

@@ -4,10 +4,10 @@ from typing import Literal
 
 import numpy as np
 
-from ort_parity.models.graph import Case, Node, case, custom, node
+from ort_parity.core.graph import Case, Node, case, custom, node
+from ort_parity.core.values.arrays import from_numpy
+from ort_parity.core.values.value_types import TensorType
 from ort_parity.models.samples import ordinary_numbers
-from ort_parity.values.arrays import from_numpy
-from ort_parity.values.value_types import TensorType
 
 _X = ordinary_numbers("float32", (4, 250)).astype(np.float32)
 _TWO = np.array([2], np.float32)

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from ort_parity.models.graph import Case, case, node
+from ort_parity.core.graph import Case, case, node
+from ort_parity.core.values.arrays import NDArray, from_numpy
+from ort_parity.core.values.value_types import TensorType
 from ort_parity.models.samples import ordinary_numbers
-from ort_parity.values.arrays import NDArray, from_numpy
-from ort_parity.values.value_types import TensorType
 
 # Large enough for ONNX Runtime to leave it in its external file until it is needed.
 WEIGHTS = ordinary_numbers("float32", (3, 64)).astype(np.float32)

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from ort_parity.models.graph import CUSTOM_DOMAIN, Case, case, custom, node
+from ort_parity.core.graph import CUSTOM_DOMAIN, Case, case, custom, node
+from ort_parity.core.values.arrays import NDArray, from_numpy, strings, to_numpy
+from ort_parity.core.values.data import Array, Shape, from_elements
+from ort_parity.core.values.element_types import TYPES
+from ort_parity.core.values.value_types import TensorType
 from ort_parity.models.samples import ordinary, ordinary_numbers
-from ort_parity.values.arrays import NDArray, from_numpy, strings, to_numpy
-from ort_parity.values.data import Array, Shape, from_elements
-from ort_parity.values.element_types import TYPES
-from ort_parity.values.value_types import TensorType
 
 
 def _floats(shape: Shape) -> NDArray:

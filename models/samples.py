@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from ort_parity.values.arrays import NDArray, from_bits, from_numpy, strings
-from ort_parity.values.data import Array, Shape
-from ort_parity.values.element_types import TYPES
+from ort_parity.core.values.arrays import NDArray, from_bits, from_numpy, strings
+from ort_parity.core.values.data import Array, Shape
+from ort_parity.core.values.element_types import TYPES
 
 FLOATS = ("float32", "float64", "float16", "bfloat16")
 INTEGERS = ("int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64")

@@ -6,17 +6,17 @@ from functools import partial
 import pytest
 from hypothesis import settings
 
+from ort_parity.bindings import BINDINGS, DEFAULT_VERSION, recipe, wanted_packages
+from ort_parity.commands.progress import Progress
+from ort_parity.commands.run.running import run_checks
+from ort_parity.commands.settings import Settings
+from ort_parity.core.values.digests import digest_of_file
 from ort_parity.errors import MachineError
-from ort_parity.pipeline.bindings import BINDINGS, DEFAULT_VERSION, recipe, wanted_packages
-from ort_parity.pipeline.crew import Crew
-from ort_parity.pipeline.launching import launch_for
-from ort_parity.pipeline.progress import Progress
-from ort_parity.pipeline.running import run_checks
-from ort_parity.pipeline.settings import Settings
+from ort_parity.execute.launching import launch_for
+from ort_parity.execute.pool import Crew
 from ort_parity.provision.cache import Cache
 from ort_parity.provision.compiler import find_compiler
 from ort_parity.provision.op_library import build_op_library, ort_headers
-from ort_parity.values.digests import digest_of_file
 from support import ROOT, UPSTREAM_MODELS, run_cli
 from support.gpu import local_gpu_feed
 

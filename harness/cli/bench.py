@@ -8,7 +8,7 @@ from ort_parity.cli.model_runs import run_model
 from ort_parity.errors import InputError
 
 if TYPE_CHECKING:
-    from ort_parity.checks.check import Check
+    from ort_parity.core.check import Check
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

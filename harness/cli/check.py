@@ -5,7 +5,7 @@ from ort_parity.cli import model_flags, shared
 from ort_parity.cli.model_runs import run_model
 
 if TYPE_CHECKING:
-    from ort_parity.checks.check import Check
+    from ort_parity.core.check import Check
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -35,8 +35,8 @@ def _print_lines(lines: list[str], arguments: argparse.Namespace) -> None:
 
 
 def _diff_runs(arguments: argparse.Namespace) -> int:
-    from ort_parity.report.building import Criteria
-    from ort_parity.report.run_diff import diff_runs
+    from ort_parity.judge.conclusion import Criteria
+    from ort_parity.judge.regressions import diff_runs
 
     diff = diff_runs(
         Path(arguments.old), Path(arguments.new), Criteria(arguments.known, flags.chosen_tolerances(arguments))
@@ -50,8 +50,8 @@ def _diff_runs(arguments: argparse.Namespace) -> int:
 
 
 def _diff_files(arguments: argparse.Namespace) -> int:
+    from ort_parity.judge.explain.wording import counted, summarise
     from ort_parity.judge.file_diff import diff_files
-    from ort_parity.judge.wording import counted, summarise
     from ort_parity.suites.tensor_files.sources import parse_source
 
     tolerances = flags.chosen_tolerances(arguments)

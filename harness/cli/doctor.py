@@ -1,12 +1,12 @@
 import argparse
 from pathlib import Path
 
-from ort_parity.checks.providers import Platform
 from ort_parity.cli import shared
 from ort_parity.cli.flags import chosen_providers
+from ort_parity.commands import doctor
 from ort_parity.errors import MachineError
-from ort_parity.pipeline import doctor
-from ort_parity.pipeline.crew import Crew
+from ort_parity.execute.pool import Crew
+from ort_parity.providers.registry import Platform
 from ort_parity.report.text import one_line
 
 

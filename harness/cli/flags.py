@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ort_parity.checks.expectations import Tolerances
-from ort_parity.checks.providers import known_providers
+from ort_parity.core.expectations import Tolerances
 from ort_parity.errors import InputError
+from ort_parity.providers.registry import known_providers
 
 T = TypeVar("T")
 MANY: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}

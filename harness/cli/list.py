@@ -1,8 +1,8 @@
 import argparse
 from pathlib import Path
 
-from ort_parity.checks.selection import ids_in_shard, select_ids
 from ort_parity.cli import flags
+from ort_parity.core.selection import ids_in_shard, select_ids
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,11 +21,11 @@ def execute(arguments: argparse.Namespace) -> int:
 def _ids(arguments: argparse.Namespace) -> list[str]:
     providers = flags.chosen_providers(arguments)
     if arguments.suite is None:
-        from ort_parity.checks.catalogue import bundled_checks
+        from ort_parity.catalogue.families import bundled_checks
 
         return [check.id for check in bundled_checks(providers)]
     if arguments.suite == "onnx":
-        from ort_parity.pipeline.plans import standard_cases
+        from ort_parity.commands.plans import standard_cases
         from ort_parity.provision.cache import Cache
 
         return [check.id for check in standard_cases(Cache())]

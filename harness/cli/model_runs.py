@@ -6,13 +6,13 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ort_parity.cli import shared
+from ort_parity.commands.plans import Plan
+from ort_parity.commands.settings import Settings
 from ort_parity.errors import InputError
-from ort_parity.pipeline.plans import Plan
-from ort_parity.pipeline.settings import Settings
 from ort_parity.suites.spec import ModelSpec
 
 if TYPE_CHECKING:
-    from ort_parity.checks.check import Check
+    from ort_parity.core.check import Check
     from ort_parity.store.reader import StoredRun
 
 

@@ -5,17 +5,17 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from ort_parity.checks.selection import select_ids
+from ort_parity.commands.progress import ConsoleProgress
+from ort_parity.commands.repro.rendering import write_programs
+from ort_parity.commands.repro.script import plain_steps
+from ort_parity.commands.repro.shrinking import Showing, shrink
+from ort_parity.core.selection import select_ids
 from ort_parity.errors import InputError, listing, writing
+from ort_parity.execute.pool import Crew
+from ort_parity.judge.conclusion import Criteria, build_report
 from ort_parity.judge.findings import FAILING
 from ort_parity.judge.merging import group_by_release
-from ort_parity.pipeline.crew import Crew
-from ort_parity.pipeline.progress import ConsoleProgress
-from ort_parity.report.building import Criteria, build_report
 from ort_parity.report.text import one_line
-from ort_parity.repro.rendering import write_programs
-from ort_parity.repro.script import plain_steps
-from ort_parity.repro.shrinking import Showing, shrink
 from ort_parity.store.reader import open_runs
 
 

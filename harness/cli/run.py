@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ort_parity.cli import shared
 from ort_parity.cli.flags import add_suite_argument
-from ort_parity.pipeline.plans import Overrides, plan_for
+from ort_parity.commands.plans import Overrides, plan_for
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,7 +28,7 @@ def execute(arguments: argparse.Namespace) -> int:
     report = shared.run_plan(plan_for(arguments.suite, settings, overrides)).report
     if not arguments.gather:
         return shared.show(report, settings.out)
-    from ort_parity.pipeline.reporting import gather_runs
+    from ort_parity.commands.merge import gather_runs
 
     merged = arguments.out or arguments.gather / "report"
     return shared.show(gather_runs(settings.out, merged), merged)

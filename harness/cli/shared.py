@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ort_parity.bindings import BINDINGS, DEFAULT_VERSION, known_bindings, wanted_packages
 from ort_parity.cli.flags import (
     add_known_argument,
     add_provider_argument,
@@ -13,18 +14,17 @@ from ort_parity.cli.flags import (
     comma_list,
     seconds,
 )
+from ort_parity.commands.plans import Plan
+from ort_parity.commands.progress import ConsoleProgress
+from ort_parity.commands.settings import DEFAULT_OUT, DEFAULT_TIMEOUT, Settings
 from ort_parity.errors import InputError
-from ort_parity.pipeline.bindings import BINDINGS, DEFAULT_VERSION, known_bindings, wanted_packages
-from ort_parity.pipeline.crew import Crew
-from ort_parity.pipeline.plans import Plan
-from ort_parity.pipeline.progress import ConsoleProgress
-from ort_parity.pipeline.settings import DEFAULT_OUT, DEFAULT_TIMEOUT, Settings
+from ort_parity.execute.pool import Crew
 from ort_parity.provision.cache import Cache
 from ort_parity.provision.packages import Wanted
 
 if TYPE_CHECKING:
-    from ort_parity.pipeline.running import Outcome
-    from ort_parity.report.model import Report
+    from ort_parity.commands.run.running import Outcome
+    from ort_parity.judge.report import Report
 
 # Left out of the command that a report gives for running one check again.
 _SELECTING_FLAGS = ("-k", "--out", "--gather", "--shard", "--save-inputs", "--save-outputs")
@@ -101,7 +101,7 @@ def run_plan(plan: Plan) -> "Outcome":
     with ConsoleProgress() as progress, Crew(progress.note) as crew:
         if "cpu" in plan.rounds[0].providers:
             crew.warm_up(plan.rounds[0], "cpu")
-        from ort_parity.pipeline.running import run_checks
+        from ort_parity.commands.run.running import run_checks
 
         return run_checks(plan.checks(Cache(progress.note)), plan.rounds, crew, progress)
 

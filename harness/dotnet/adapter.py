@@ -10,12 +10,13 @@ from typing import Any, NoReturn
 import clr_loader
 import pythonnet
 
-from ort_parity.checks.providers import GpuProvider
-from ort_parity.checks.status_codes import status_named
-from ort_parity.checks.steps import ModelSource, ProviderRoute, RegisterRoute, RunRoute
+from ort_parity.core.option_text import parse_options
+from ort_parity.core.status_codes import status_named
+from ort_parity.core.steps import ModelSource, ProviderRoute, RegisterRoute, RunRoute
+from ort_parity.core.values.data import Data
 from ort_parity.dotnet.setters import PROPERTIES
 from ort_parity.dotnet.values import Namespaces, Values, describe
-from ort_parity.execute.binding import (
+from ort_parity.execute.adapter import (
     Binding,
     Call,
     Handle,
@@ -24,8 +25,7 @@ from ort_parity.execute.binding import (
     UnsupportedError,
     Versions,
 )
-from ort_parity.execute.option_text import parse_options
-from ort_parity.values.data import Data
+from ort_parity.providers.registry import GpuProvider
 
 _OPTIMIZATION_LEVELS = {
     "disable": "ORT_DISABLE_ALL",

@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 
+from ort_parity.core.values.digests import digest_of_file
 from ort_parity.dotnet import user_packages
 from ort_parity.dotnet.toolchain import DOTNET_ENV, Dotnet, installed_dotnets, provision_dotnet
 from ort_parity.execute.protocol import Launch
@@ -10,7 +11,6 @@ from ort_parity.provision.cache import Cache
 from ort_parity.provision.native_builds import with_native
 from ort_parity.provision.packages import Wanted
 from ort_parity.provision.tools import Workshop
-from ort_parity.values.digests import digest_of_file
 
 TITLE = "The .NET package"
 _PROJECT = [Path(__file__).with_name(name) for name in ("Bridge.csproj", "Bridge.cs", "Timing.cs")]

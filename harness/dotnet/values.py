@@ -3,10 +3,10 @@
 import math
 from typing import Any, NamedTuple
 
-from ort_parity.execute.binding import UnsupportedError
-from ort_parity.values.data import NOTHING, Array, Data, Group, Shape, map_of, sequence_of, view_at
-from ort_parity.values.element_types import BY_ONNX_CODE, TYPES
-from ort_parity.values.value_types import ContainerType, TensorType, ValueType
+from ort_parity.core.values.data import NOTHING, Array, Data, Group, Shape, map_of, sequence_of, view_at
+from ort_parity.core.values.element_types import BY_ONNX_CODE, TYPES
+from ort_parity.core.values.value_types import ContainerType, TensorType, ValueType
+from ort_parity.execute.adapter import UnsupportedError
 
 _LARGEST_SPAN = 2**31 - 1
 # The C# struct for each element type that has one.

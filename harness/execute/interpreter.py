@@ -10,17 +10,17 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from ort_parity.checks import steps
-from ort_parity.checks.session_options import SETTINGS
+from ort_parity.core import steps
+from ort_parity.core.observation import Costs, Observation, PlacedNode
+from ort_parity.core.session_options import SETTINGS
+from ort_parity.core.values.data import Data, Fact
+from ort_parity.core.values.tensor_store import TensorStore, Value
 from ort_parity.errors import ParityError, writing
-from ort_parity.execute.binding import Binding, Call, Handle, Refusal, UnsupportedError
-from ort_parity.execute.holdings import Holdings
-from ort_parity.execute.observation import Costs, Observation, PlacedNode
+from ort_parity.execute.adapter import Binding, Call, Handle, Refusal, UnsupportedError
+from ort_parity.execute.open_objects import Holdings
 from ort_parity.execute.profiles import take_profile
 from ort_parity.execute.protocol import Request, StagedStep
 from ort_parity.execute.provider_steps import ProviderSteps
-from ort_parity.values.data import Data, Fact
-from ort_parity.values.tensor_store import TensorStore, Value
 
 _MESSAGE_LIMIT = 4000
 _LIBC = ctypes.CDLL(None)

@@ -8,8 +8,8 @@ from array import array
 from collections.abc import Sequence
 from pathlib import Path
 
-from ort_parity.execute.binding import Binding, Call, Handle
-from ort_parity.execute.observation import Costs, MemorySample
+from ort_parity.core.observation import Costs, MemorySample
+from ort_parity.execute.adapter import Binding, Call, Handle
 
 _BATCHES = 32
 _MOST_RUNS = 16_000

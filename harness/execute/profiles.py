@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from ort_parity.execute.observation import PlacedNode
+from ort_parity.core.observation import PlacedNode
 
 # ONNX Runtime writes names into its JSON unescaped, so a model with a quote in one gives a file that no parser takes.
 _EVENT_START = '\n{"cat" : '

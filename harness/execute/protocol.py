@@ -5,9 +5,9 @@ from typing import Generic, TypeAlias, TypeVar
 import msgspec
 from msgspec import Struct
 
-from ort_parity.checks import steps
-from ort_parity.execute.observation import Identity, Observation
-from ort_parity.values.tensor_store import Value
+from ort_parity.core import steps
+from ort_parity.core.observation import Identity, Observation
+from ort_parity.core.values.tensor_store import Value
 
 S = TypeVar("S")
 

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from ort_parity.checks import steps
-from ort_parity.checks.providers import PROVIDERS, STUB_MESSAGE
-from ort_parity.execute.binding import Binding, Handle, UnsupportedError
-from ort_parity.execute.holdings import Holdings
-from ort_parity.execute.option_text import canonical, parse_options, refuses_option
+from ort_parity.core import steps
+from ort_parity.core.option_text import canonical, parse_options, refuses_option
+from ort_parity.execute.adapter import Binding, Handle, UnsupportedError
+from ort_parity.execute.open_objects import Holdings
+from ort_parity.providers.registry import PROVIDERS, STUB_MESSAGE
 
 
 class ProviderSteps:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from ort_parity.core.observation import Identity, Observation
 from ort_parity.errors import MachineError, ParityError
-from ort_parity.execute.observation import Identity, Observation
 from ort_parity.execute.protocol import Broken, Launch, Observed, Ready
 from ort_parity.execute.worker_process import WorkerDiedError, WorkerProcess
 

@@ -13,13 +13,13 @@ from pathlib import Path
 
 import msgspec
 
-from ort_parity.checks.steps import Stage
+from ort_parity.core.observation import Identity
+from ort_parity.core.steps import Stage
+from ort_parity.core.values.digests import digest_of_file
 from ort_parity.errors import ParityError
-from ort_parity.execute.binding import Binding
+from ort_parity.execute.adapter import Binding
 from ort_parity.execute.interpreter import Interpreter
-from ort_parity.execute.observation import Identity
 from ort_parity.execute.protocol import STAGE_BYTES, Broken, Launch, Observed, Ready, Request, StagedStep, encode
-from ort_parity.values.digests import digest_of_file
 
 
 def main(channel_fd: str, stage_fd: str, identify: str, launch_json: str) -> None:

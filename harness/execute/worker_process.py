@@ -10,9 +10,9 @@ from typing import cast
 
 import msgspec
 
-from ort_parity.checks.steps import Stage
+from ort_parity.core.steps import Stage
 from ort_parity.execute.protocol import STAGE_BYTES, Launch, Reply, encode
-from ort_parity.provision.processes import Child, describe_exit
+from ort_parity.host.processes import Child, describe_exit
 
 # Of a flood, a log keeps this much from each end.
 _LOG_END_BYTES = 32 << 10

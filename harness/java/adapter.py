@@ -8,10 +8,11 @@ from typing import Any, NoReturn
 
 import jpype
 
-from ort_parity.checks.providers import GpuProvider
-from ort_parity.checks.status_codes import status_named
-from ort_parity.checks.steps import ModelSource, ProviderRoute, RegisterRoute, RunRoute
-from ort_parity.execute.binding import (
+from ort_parity.core.option_text import parse_options
+from ort_parity.core.status_codes import status_named
+from ort_parity.core.steps import ModelSource, ProviderRoute, RegisterRoute, RunRoute
+from ort_parity.core.values.data import Data
+from ort_parity.execute.adapter import (
     Binding,
     Call,
     Handle,
@@ -20,10 +21,9 @@ from ort_parity.execute.binding import (
     UnsupportedError,
     Versions,
 )
-from ort_parity.execute.option_text import parse_options
 from ort_parity.java.setters import SETTERS
 from ort_parity.java.values import Values, describe, direct_buffer, java
-from ort_parity.values.data import Data
+from ort_parity.providers.registry import GpuProvider
 
 _JVM_FLAGS = (
     "-XX:+IgnoreUnrecognizedVMOptions",

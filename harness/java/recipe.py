@@ -4,6 +4,7 @@ import shutil
 import zipfile
 from pathlib import Path
 
+from ort_parity.core.values.digests import digest_of_file
 from ort_parity.errors import InputError
 from ort_parity.execute.protocol import Launch
 from ort_parity.java.toolchain import JVM_LIBRARY, OLDEST_JAVA, find_java_home, find_maven
@@ -11,7 +12,6 @@ from ort_parity.provision.cache import Cache
 from ort_parity.provision.native_builds import with_native
 from ort_parity.provision.packages import Wanted, extract, open_package
 from ort_parity.provision.tools import Workshop
-from ort_parity.values.digests import digest_of_file
 
 TITLE = "The Java package"
 _HERE = Path(__file__).parent

@@ -8,9 +8,8 @@ from typing import Any
 import jpype
 import jpype.nio
 
-from ort_parity.execute.binding import UnsupportedError
-from ort_parity.values.arrays import to_numpy
-from ort_parity.values.data import (
+from ort_parity.core.values.arrays import to_numpy
+from ort_parity.core.values.data import (
     Array,
     ChunkedArray,
     Data,
@@ -22,8 +21,9 @@ from ort_parity.values.data import (
     sparse_of,
     view_at,
 )
-from ort_parity.values.element_types import BY_ONNX_NAME, TYPES
-from ort_parity.values.value_types import ContainerType, TensorType, ValueType
+from ort_parity.core.values.element_types import BY_ONNX_NAME, TYPES
+from ort_parity.core.values.value_types import ContainerType, TensorType, ValueType
+from ort_parity.execute.adapter import UnsupportedError
 
 _LARGEST_BUFFER = 2**31 - 9
 _CHUNK_BYTES = 1 << 18

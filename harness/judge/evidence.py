@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from ort_parity.execute.observation import Observation
-from ort_parity.judge.comparison import Party
+from ort_parity.core.observation import Observation
+from ort_parity.judge.compare.values import Party
 from ort_parity.store.reader import StoredRun
 from ort_parity.store.records import Entry, StoredCheck
 

@@ -2,20 +2,20 @@
 
 from contextlib import suppress
 
-from ort_parity.checks import labels
-from ort_parity.checks.expectations import Tolerances, require_usable
+from ort_parity.core import labels
+from ort_parity.core.expectations import Tolerances, require_usable
+from ort_parity.core.values.data import Array, Data
+from ort_parity.core.values.tensor_store import MemoryStore
+from ort_parity.core.values.value_types import TensorType
 from ort_parity.errors import InputError
-from ort_parity.judge.comparison import Comparator, Party
-from ort_parity.judge.differences import describe
+from ort_parity.judge.compare.tolerance import Strictness
+from ort_parity.judge.compare.values import Comparator, Party
+from ort_parity.judge.explain.differences import describe
 from ort_parity.judge.findings import Difference
-from ort_parity.judge.tolerance import Strictness
 from ort_parity.suites.tensor_files.found import Found, Proto
 from ort_parity.suites.tensor_files.naming import typed
 from ort_parity.suites.tensor_files.protos import name_in
 from ort_parity.suites.tensor_files.sources import Source, read_source
-from ort_parity.values.data import Array, Data
-from ort_parity.values.tensor_store import MemoryStore
-from ort_parity.values.value_types import TensorType
 
 
 def diff_files(old: Source, new: Source, tolerances: Tolerances) -> tuple[list[Difference], int]:

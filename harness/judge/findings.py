@@ -4,8 +4,8 @@ from typing import Literal, TypeAlias
 
 from msgspec import Struct
 
-from ort_parity.checks.steps import Stage
-from ort_parity.execute.observation import Costs, Outcome, PlacedNode
+from ort_parity.core.observation import Costs, Outcome, PlacedNode
+from ort_parity.core.steps import Stage
 
 Verdict: TypeAlias = Literal["differ", "unstable", "wrong", "known", "not-run", "recorded", "match"]
 FAILING: tuple[Verdict, ...] = ("differ", "unstable", "wrong")

@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from ort_parity.checks.check import OptionCase, Placement
+from ort_parity.core.check import OptionCase, Placement
+from ort_parity.core.observation import PlacedNode
+from ort_parity.core.option_text import canonical
 from ort_parity.errors import listing
-from ort_parity.execute.observation import PlacedNode
-from ort_parity.execute.option_text import canonical
 from ort_parity.judge.evidence import Witness
-from ort_parity.judge.wording import counted
+from ort_parity.judge.explain.wording import counted
 
 Nodes = tuple[PlacedNode, ...] | None
 

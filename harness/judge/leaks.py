@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from ort_parity.execute.observation import MemorySample
+from ort_parity.core.observation import MemorySample
 
 _WINDOWS = 4
 # Growth over the soak's second half that is too small to call. Resident memory is the noisier measure.

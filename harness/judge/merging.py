@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from ort_parity.errors import InputError, listing
 from ort_parity.judge.evidence import Evidence, Witness
-from ort_parity.judge.wording import counted, names
+from ort_parity.judge.explain.wording import counted, names
 from ort_parity.store.reader import StoredRun
 from ort_parity.store.records import Runtime, StoredCheck
 

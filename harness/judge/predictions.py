@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from ort_parity.checks.known import KnownDifference, Prediction, Symptom
-from ort_parity.execute.observation import release
+from ort_parity.catalogue.known import KnownDifference, Prediction, Symptom
+from ort_parity.core.observation import release
+from ort_parity.core.values.tensor_store import Compound, TensorStore, Value, tensors_in
 from ort_parity.judge.evidence import Evidence, Witness
-from ort_parity.values.tensor_store import Compound, TensorStore, Value, tensors_in
 
 # NUL, or the first byte of a character outside the Basic Multilingual Plane.
 _EMOJI_OR_NUL = re.compile(b"[\x00\xf0-\xf4]")

@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 
-from ort_parity.checks.expectations import ANY_CODE, Tolerances
-from ort_parity.execute.observation import Observation
-from ort_parity.judge.comparison import Comparator, Comparison, Party
-from ort_parity.judge.differences import describe
+from ort_parity.core.expectations import ANY_CODE, Tolerances
+from ort_parity.core.observation import Observation
+from ort_parity.judge.compare.tolerance import Strictness
+from ort_parity.judge.compare.values import Comparator, Comparison, Party
 from ort_parity.judge.evidence import Evidence, Witness
+from ort_parity.judge.explain.differences import describe
+from ort_parity.judge.explain.tracing import in_graph_order, origin
+from ort_parity.judge.explain.wording import summarise
 from ort_parity.judge.findings import Difference
-from ort_parity.judge.tolerance import Strictness
-from ort_parity.judge.tracing import in_graph_order, origin
-from ort_parity.judge.wording import summarise
 
 # Each costs a pass over its tensors, and the first few tell the story.
 _MOST_DESCRIBED = 8

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from ort_parity.checks import labels
-from ort_parity.checks.known import Prediction
+from ort_parity.catalogue.known import Prediction
+from ort_parity.core import labels
+from ort_parity.judge.compare.spelling import spell
 from ort_parity.judge.evidence import Witness
 from ort_parity.judge.scales import Scales, same_ending
-from ort_parity.judge.spelling import spell
 
 _NO_DIFFERENCE = "predicts a difference, but there is none"
 

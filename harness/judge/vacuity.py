@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ort_parity.values.arrays import decode, to_bits
-from ort_parity.values.element_types import TYPES
-from ort_parity.values.tensor_store import TensorStore, Value, tensors_in
+from ort_parity.core.values.arrays import decode, to_bits
+from ort_parity.core.values.element_types import TYPES
+from ort_parity.core.values.tensor_store import TensorStore, Value, tensors_in
 
 _PIECE = 1 << 14
 

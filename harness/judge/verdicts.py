@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from itertools import combinations
 from typing import Any
 
-from ort_parity.checks import labels
+from ort_parity.core import labels
 from ort_parity.judge import disagreement
 from ort_parity.judge.disagreement import Dispute
 from ort_parity.judge.evidence import Evidence, Witness
+from ort_parity.judge.explain.wording import ending, names, refusal
 from ort_parity.judge.findings import FAILING, BindingResult, Finding, Verdict
 from ort_parity.judge.gpu_rules import describe_placement, dropped_option, placement_fault
 from ort_parity.judge.leaks import leak_per_run
@@ -15,7 +16,6 @@ from ort_parity.judge.predictions import Forecast, Predictions
 from ort_parity.judge.scales import Scales
 from ort_parity.judge.staleness import beyond_prediction, departure, shared_departure
 from ort_parity.judge.vacuity import all_empty_or_nan
-from ort_parity.judge.wording import ending, names, refusal
 
 
 def judge(evidence: Evidence, predictions: Predictions, scales: Scales) -> Finding:

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import msgspec
 
+from ort_parity.core.values.digests import digest_of_file, digest_of_text
 from ort_parity.errors import MachineError
 from ort_parity.provision.tools import Workshop
-from ort_parity.values.digests import digest_of_file, digest_of_text
 
 _MANIFEST = ".manifest.json"
 

@@ -4,11 +4,11 @@ import re
 from pathlib import Path
 
 from ort_parity.errors import MachineError
+from ort_parity.host.binaries import SharedLibrary, read_shared_library
+from ort_parity.host.nvidia import Gpu, machine_libraries
 from ort_parity.provision.cache import Cache
-from ort_parity.provision.gpu_machine import Gpu, machine_libraries
 from ort_parity.provision.tools import Workshop
 from ort_parity.provision.wheels import install_wheels
-from ort_parity.suites.elf import SharedLibrary, read_shared_library
 
 # NVIDIA's wheel for each library.
 _WHEELS = {

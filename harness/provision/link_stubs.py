@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ort_parity.checks.providers import STUB_MESSAGE
+from ort_parity.providers.registry import STUB_MESSAGE
 from ort_parity.provision.cache import Cache
 from ort_parity.provision.compiler import find_compiler
 from ort_parity.provision.cuda_libraries import provider_libraries

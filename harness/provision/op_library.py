@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import ort_parity.customop_lib
+from ort_parity.core.values.digests import digest_of_tree
 from ort_parity.provision import conda
 from ort_parity.provision.cache import Cache
 from ort_parity.provision.compiler import find_compiler
 from ort_parity.provision.nvcc import find_nvcc
 from ort_parity.provision.tools import Workshop
-from ort_parity.values.digests import digest_of_tree
 
 SOURCES = Path(ort_parity.customop_lib.__file__).parent
 # The oldest supported release: a library built on its headers loads in every later one.

@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from ort_parity.core.values.digests import digest_of_file
 from ort_parity.errors import InputError
 from ort_parity.provision.native_builds import core_library
-from ort_parity.values.digests import digest_of_file
 
 
 @dataclass(frozen=True)

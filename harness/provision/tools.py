@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ort_parity.errors import MachineError
-from ort_parity.provision.processes import Child, describe_exit
+from ort_parity.host.processes import Child, describe_exit
 
 _NETWORK_FAULT = re.compile(
     r"dns error|failed to lookup|connection (refused|reset|closed)|unknown ?host|network is unreachable|timed out"

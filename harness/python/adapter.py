@@ -11,10 +11,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NoReturn
 
-from ort_parity.checks.providers import GpuProvider
-from ort_parity.checks.status_codes import status_named
-from ort_parity.checks.steps import ModelSource, ProviderRoute, RegisterRoute, RunRoute
-from ort_parity.execute.binding import (
+from ort_parity.core.status_codes import status_named
+from ort_parity.core.steps import ModelSource, ProviderRoute, RegisterRoute, RunRoute
+from ort_parity.core.values.data import Data
+from ort_parity.execute.adapter import (
     Binding,
     Call,
     Handle,
@@ -23,8 +23,8 @@ from ort_parity.execute.binding import (
     UnsupportedError,
     Versions,
 )
+from ort_parity.providers.registry import GpuProvider
 from ort_parity.python.values import Input, Values, describe, needs_ort_value
-from ort_parity.values.data import Data
 
 _OPTIMIZATION_LEVELS = {
     "disable": "ORT_DISABLE_ALL",

@@ -6,9 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ort_parity.execute.binding import UnsupportedError
-from ort_parity.values.arrays import dtype_of, from_numpy, to_bits, to_numpy
-from ort_parity.values.data import (
+from ort_parity.core.values.arrays import dtype_of, from_numpy, to_bits, to_numpy
+from ort_parity.core.values.data import (
     NOTHING,
     Array,
     Data,
@@ -19,8 +18,9 @@ from ort_parity.values.data import (
     sparse_of,
     view_at,
 )
-from ort_parity.values.element_types import BY_ONNX_CODE, BY_ONNX_NAME, TYPES
-from ort_parity.values.value_types import ContainerType, TensorType, ValueType
+from ort_parity.core.values.element_types import BY_ONNX_CODE, BY_ONNX_NAME, TYPES
+from ort_parity.core.values.value_types import ContainerType, TensorType, ValueType
+from ort_parity.execute.adapter import UnsupportedError
 
 
 @dataclass

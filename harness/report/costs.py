@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ort_parity.report.model import Report
+from ort_parity.judge.report import Report
 
 _HEADINGS = ["binding", "load ms", "session ms", "p50 ms", "p90 ms", "p99 ms", "runs/s", "soak runs", "leak"]
 

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import msgspec
 
+from ort_parity.judge.report import Report
 from ort_parity.report.html import render_html
 from ort_parity.report.junit import render_junit
 from ort_parity.report.markdown import render_markdown
-from ort_parity.report.model import Report
 from ort_parity.store.folder import write_atomically
 
 

@@ -6,7 +6,7 @@ from html import escape
 from pathlib import Path
 from string import Template
 
-from ort_parity.report.model import Report
+from ort_parity.judge.report import Report
 from ort_parity.report.text import one_line
 
 _PAGE = Path(__file__).with_name("page")

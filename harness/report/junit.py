@@ -3,7 +3,7 @@
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from ort_parity.judge.findings import FAILING, Finding
-from ort_parity.report.model import Report
+from ort_parity.judge.report import Report
 from ort_parity.report.text import printable
 
 _TALLIES = {

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterator
 
 from ort_parity.judge.findings import FAILING, Finding
+from ort_parity.judge.report import Report
 from ort_parity.report.costs import cost_rows
-from ort_parity.report.model import Report
 from ort_parity.report.text import one_line, printable
 
 # GitHub takes 65,536 in a comment.

@@ -10,11 +10,11 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from ort_parity.execute.option_text import canonical
+from ort_parity.core.option_text import canonical
+from ort_parity.judge.explain.wording import counted
 from ort_parity.judge.findings import FAILING, Finding
-from ort_parity.judge.wording import counted
+from ort_parity.judge.report import OptionRow, OptionState, Report
 from ort_parity.report.costs import cost_rows
-from ort_parity.report.model import OptionRow, OptionState, Report
 from ort_parity.report.text import one_line
 
 _MOST_ROWS = 12

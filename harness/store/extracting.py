@@ -2,11 +2,11 @@
 
 import msgspec
 
-from ort_parity.checks import labels, steps
+from ort_parity.core import labels, steps
+from ort_parity.core.values.data import Data
 from ort_parity.execute.protocol import StagedStep
 from ort_parity.store.reader import StoredRun
 from ort_parity.store.records import StoredCheck
-from ort_parity.values.data import Data
 
 
 def steps_of(check: StoredCheck) -> list[StagedStep]:

@@ -7,6 +7,8 @@ from typing import TypeVar
 
 import msgspec
 
+from ort_parity.core.values.digests import digest_of, digest_of_file
+from ort_parity.core.values.tensor_store import TensorStore, Value, tensors_in
 from ort_parity.errors import InputError
 from ort_parity.store.records import (
     CHECKS_FILE,
@@ -19,8 +21,6 @@ from ort_parity.store.records import (
     MergeHeader,
     StoredCheck,
 )
-from ort_parity.values.digests import digest_of, digest_of_file
-from ort_parity.values.tensor_store import TensorStore, Value, tensors_in
 
 T = TypeVar("T")
 

@@ -4,12 +4,12 @@ from typing import Literal
 
 from msgspec import Raw, Struct
 
-from ort_parity.checks.check import Terms
-from ort_parity.checks.expectations import Oracle
-from ort_parity.checks.known import KnownDifference
-from ort_parity.checks.providers import Platform
-from ort_parity.execute.observation import Identity, Observation
-from ort_parity.values.tensor_store import Value
+from ort_parity.catalogue.known import KnownDifference
+from ort_parity.core.check import Terms
+from ort_parity.core.expectations import Oracle
+from ort_parity.core.observation import Identity, Observation
+from ort_parity.core.values.tensor_store import Value
+from ort_parity.providers.registry import Platform
 
 FORMAT = 1
 HEADER_FILE = "run.json"

@@ -8,15 +8,15 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from ort_parity.checks.check import Check
-from ort_parity.checks.files import BuiltLibrary, Content, Extended, File, Renamed, UserFile
-from ort_parity.models.graph import Graph
+from ort_parity.core.check import Check
+from ort_parity.core.files import BuiltLibrary, Content, Extended, File, Renamed, UserFile
+from ort_parity.core.graph import Graph
+from ort_parity.core.values.data import Array, ChunkedArray, Fact, Group
+from ort_parity.core.values.digests import digest_of, digest_of_text
+from ort_parity.core.values.tensor_store import TensorStore, Value
 from ort_parity.provision.op_library import OpLibrary, source_digest
 from ort_parity.store.folder import link_or_copy
 from ort_parity.store.records import StoredCheck
-from ort_parity.values.data import Array, ChunkedArray, Fact, Group
-from ort_parity.values.digests import digest_of, digest_of_text
-from ort_parity.values.tensor_store import TensorStore, Value
 
 
 def uses_built_library(check: Check) -> bool:

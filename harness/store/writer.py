@@ -7,6 +7,7 @@ from pathlib import Path
 
 import msgspec
 
+from ort_parity.core.values.digests import digest_of, digest_of_file, digest_of_text
 from ort_parity.errors import writing
 from ort_parity.execute.protocol import encode
 from ort_parity.execute.supervisor import Sighting
@@ -24,7 +25,6 @@ from ort_parity.store.records import (
     Seal,
     StoredCheck,
 )
-from ort_parity.values.digests import digest_of, digest_of_file, digest_of_text
 
 
 def write_header(folder: Path, header: Header | MergeHeader) -> None:

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from ort_parity.checks.files import Extended
+from ort_parity.core.files import Extended
+from ort_parity.core.values.element_types import TYPES
+from ort_parity.core.values.onnx_protos import pb
 from ort_parity.errors import InputError, choices_remedy
 from ort_parity.suites.model_file import ModelFile
-from ort_parity.values.element_types import TYPES
-from ort_parity.values.onnx_protos import pb
 
 # Exposing what these make would only show that some binding cannot read a sequence, a map or an optional.
 _CONTAINER_MAKERS = (

@@ -2,13 +2,13 @@
 
 from collections.abc import Collection
 
+from ort_parity.core.values.data import Array, Data
+from ort_parity.core.values.value_types import ContainerType, OpaqueType, TensorType, ValueType
 from ort_parity.errors import InputError, listing
 from ort_parity.suites.generation import generate_feeds
 from ort_parity.suites.model_file import ModelFile
 from ort_parity.suites.shapes import require_fit
 from ort_parity.suites.spec import ModelSpec
-from ort_parity.values.data import Array, Data
-from ort_parity.values.value_types import ContainerType, OpaqueType, TensorType, ValueType
 
 
 def feeds_for(model: ModelFile, spec: ModelSpec) -> list[dict[str, Data]]:

@@ -5,15 +5,15 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from ort_parity.core.values.arrays import NDArray, dtype_of, from_bits, from_numpy, strings
+from ort_parity.core.values.data import Array, Data, Shape, map_of, sequence_of, sparse_of
+from ort_parity.core.values.digests import digest_of_text
+from ort_parity.core.values.element_types import TYPES
+from ort_parity.core.values.value_types import ContainerType, TensorType, ValueType
 from ort_parity.errors import InputError, choices_remedy
 from ort_parity.suites.limits import MOST_ITERATIONS, require_room
 from ort_parity.suites.shapes import choose_shapes, tensor_inside
 from ort_parity.suites.spec import ModelSpec
-from ort_parity.values.arrays import NDArray, dtype_of, from_bits, from_numpy, strings
-from ort_parity.values.data import Array, Data, Shape, map_of, sequence_of, sparse_of
-from ort_parity.values.digests import digest_of_text
-from ort_parity.values.element_types import TYPES
-from ort_parity.values.value_types import ContainerType, TensorType, ValueType
 
 # What one string costs on its way through Python.
 _STRING_BYTES = 200

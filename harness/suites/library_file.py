@@ -8,12 +8,12 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from ort_parity.checks.files import UserFile
-from ort_parity.checks.steps import RegisterLibrary
+from ort_parity.core.files import UserFile
+from ort_parity.core.steps import RegisterLibrary
+from ort_parity.core.values.digests import digest_of_file
 from ort_parity.errors import InputError, MachineError, reading
-from ort_parity.suites.elf import read_shared_library
+from ort_parity.host.binaries import read_shared_library
 from ort_parity.suites.model_file import user_file
-from ort_parity.values.digests import digest_of_file
 
 ENTRY_POINT = "RegisterCustomOps"
 

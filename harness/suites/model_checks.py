@@ -4,12 +4,11 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
-from ort_parity.checks import labels
-from ort_parity.checks.check import Check, Terms
-from ort_parity.checks.expectations import Oracle, Tolerances, require_usable
-from ort_parity.checks.files import File
-from ort_parity.checks.providers import chain
-from ort_parity.checks.steps import (
+from ort_parity.core import labels
+from ort_parity.core.check import Check, Terms
+from ort_parity.core.expectations import Oracle, Tolerances, require_usable
+from ort_parity.core.files import File
+from ort_parity.core.steps import (
     AddProvider,
     Benchmark,
     Close,
@@ -24,6 +23,8 @@ from ort_parity.checks.steps import (
     TimeLoading,
     WithoutEnvironment,
 )
+from ort_parity.core.values.data import Data
+from ort_parity.providers.registry import chain
 from ort_parity.suites.exposing import expose
 from ort_parity.suites.feeds import expected_outputs, feeds_for
 from ort_parity.suites.library_file import register_step
@@ -37,7 +38,6 @@ from ort_parity.suites.provider_checks import (
 )
 from ort_parity.suites.session_steps import option_steps
 from ort_parity.suites.spec import ModelSpec
-from ort_parity.values.data import Data
 
 # With these, every tensor gets memory of its own from malloc. Parallel mode is the one way that all three bindings
 # have to stop the planner from handing one tensor's buffer on to the next.

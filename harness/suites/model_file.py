@@ -8,11 +8,11 @@ from pathlib import Path
 
 from google.protobuf.message import DecodeError
 
-from ort_parity.checks.files import UserFile
+from ort_parity.core.files import UserFile
+from ort_parity.core.values.digests import digest_of, digest_of_file, digest_of_text
+from ort_parity.core.values.onnx_protos import pb
+from ort_parity.core.values.value_types import ValueType, read_type
 from ort_parity.errors import InputError, reading
-from ort_parity.values.digests import digest_of, digest_of_file, digest_of_text
-from ort_parity.values.onnx_protos import pb
-from ort_parity.values.value_types import ValueType, read_type
 
 _LARGEST_PROTOBUF = 2**31 - 1
 

@@ -7,15 +7,15 @@ from typing import Any
 
 import msgspec
 
-from ort_parity.checks.check import Check, Terms
-from ort_parity.checks.expectations import Oracle, Tolerances
-from ort_parity.checks.files import Content
-from ort_parity.checks.steps import OpenSession, Run, SetOption
+from ort_parity.core.check import Check, Terms
+from ort_parity.core.expectations import Oracle, Tolerances
+from ort_parity.core.files import Content
+from ort_parity.core.steps import OpenSession, Run, SetOption
+from ort_parity.core.values.arrays import as_data
+from ort_parity.core.values.data import Array, Data, Group, GroupKind, sequence_of
+from ort_parity.core.values.digests import digest_of_file
+from ort_parity.core.values.onnx_protos import pb
 from ort_parity.suites.tensor_files.protos import tensor_array
-from ort_parity.values.arrays import as_data
-from ort_parity.values.data import Array, Data, Group, GroupKind, sequence_of
-from ort_parity.values.digests import digest_of_file
-from ort_parity.values.onnx_protos import pb
 
 # The cases are tiny, and starting a thread pool for each would cost more than they do.
 _ONE_THREAD = SetOption("intra_op_num_threads", 1)

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from ort_parity.checks.check import Check, OptionCase, Placement, Terms, outputs
-from ort_parity.checks.providers import GPU_PROVIDERS, GpuProvider, chain
-from ort_parity.checks.steps import AddProvider, ReadOptions, Step
+from ort_parity.core.check import Check, OptionCase, Placement, Terms, outputs
+from ort_parity.core.steps import AddProvider, ReadOptions, Step
+from ort_parity.core.values.data import Fact
+from ort_parity.core.values.onnx_protos import pb
 from ort_parity.errors import InputError, choices_remedy
-from ort_parity.values.data import Fact
-from ort_parity.values.onnx_protos import pb
+from ort_parity.providers.registry import GPU_PROVIDERS, GpuProvider, chain
 
 _BUILT_IN_DOMAINS = (
     "",
@@ -80,7 +80,7 @@ def reading_back(provider: str, options: Mapping[GpuProvider, Mapping[str, str]]
 
 def options_alone(id: str, provider: str, options: Mapping[GpuProvider, Mapping[str, str]]) -> Check:
     """The user's options against the real parsers, with no GPU."""
-    from ort_parity.checks.options import trying
+    from ort_parity.catalogue.options import trying
 
     steps = [
         *(trying(name, AddProvider(name, (options[name],))) for name in chain(provider)),

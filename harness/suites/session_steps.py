@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from ort_parity.checks.session_options import SETTINGS
-from ort_parity.checks.steps import SetOption
+from ort_parity.core.session_options import SETTINGS
+from ort_parity.core.steps import SetOption
 from ort_parity.errors import InputError, choices_remedy
 
 # Other names that the bindings and their documentation use.

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Mapping, Sequence
 
+from ort_parity.core.values.data import Shape
+from ort_parity.core.values.value_types import ContainerType, Dimension, TensorType, ValueType
 from ort_parity.errors import InputError, choices_remedy
 from ort_parity.suites.limits import HIGHEST_RANK
-from ort_parity.values.data import Shape
-from ort_parity.values.value_types import ContainerType, Dimension, TensorType, ValueType
 
 # More than one element, so that order and stride matter.
 _FREE_SIZE = 4

@@ -10,10 +10,10 @@ from typing import Any
 
 from msgspec import Struct
 
-from ort_parity.checks.known import BindingName, KnownDifference, validated
-from ort_parity.checks.providers import known_providers
-from ort_parity.checks.toml_files import read_toml
+from ort_parity.catalogue.known import BindingName, KnownDifference, validated
+from ort_parity.core.toml_files import read_toml
 from ort_parity.errors import InputError
+from ort_parity.providers.registry import known_providers
 from ort_parity.suites.spec import ModelSpec
 
 _Scalar = str | int | bool

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ort_parity.models.graph import case, node
+from ort_parity.core.graph import case, node
 
 ROOT = Path(__file__).parents[2]
 UPSTREAM_MODELS = ROOT.parent / "shared/upstream-models"

@@ -5,11 +5,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+from ort_parity.core.values.digests import digest_of_file
 from ort_parity.provision.cache import Cache
 from ort_parity.provision.compiler import find_compiler
 from ort_parity.provision.link_stubs import provider_imports
 from ort_parity.provision.op_library import build_op_library
-from ort_parity.values.digests import digest_of_file
 from support import ROOT
 
 HERE = Path(__file__).parent

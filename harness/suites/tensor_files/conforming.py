@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from ort_parity.core.values.arrays import NDArray, dtype_of, from_numpy, type_of
+from ort_parity.core.values.data import NOTHING, Array, Data, Group, map_of, sequence_of
+from ort_parity.core.values.element_types import TYPES
+from ort_parity.core.values.value_types import ContainerType, TensorType, ValueType
 from ort_parity.suites.tensor_files.found import Proto
 from ort_parity.suites.tensor_files.protos import read_proto
-from ort_parity.values.arrays import NDArray, dtype_of, from_numpy, type_of
-from ort_parity.values.data import NOTHING, Array, Data, Group, map_of, sequence_of
-from ort_parity.values.element_types import TYPES
-from ort_parity.values.value_types import ContainerType, TensorType, ValueType
 
 
 def conform(value: Any, declared: ValueType | None, *, may_round: bool = False) -> Data:

@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 
+from ort_parity.core.values.data import Data
+from ort_parity.core.values.value_types import ValueType
 from ort_parity.errors import InputError, choices_remedy, listing
 from ort_parity.suites.tensor_files.conforming import conform
 from ort_parity.suites.tensor_files.found import Found, Iteration, Proto
 from ort_parity.suites.tensor_files.protos import name_in
 from ort_parity.suites.tensor_files.sources import Side, Source, read_source
-from ort_parity.values.data import Data
-from ort_parity.values.value_types import ValueType
 
 # A file, or values already in memory.
 Supply = Source | Mapping[str, object]

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
+from ort_parity.core.values.arrays import NDArray, dtype_of
+from ort_parity.core.values.element_types import TYPES
 from ort_parity.errors import InputError, choices_remedy
 from ort_parity.suites.limits import require_room
 from ort_parity.suites.tensor_files.found import Found, Iteration
-from ort_parity.values.arrays import NDArray, dtype_of
-from ort_parity.values.element_types import TYPES
 
 # Under NumPy's name, ONNX's, and NumPy's short code, such as f4.
 _RAW_TYPES = {

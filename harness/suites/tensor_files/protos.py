@@ -5,11 +5,11 @@ from typing import Any
 
 from google.protobuf.message import DecodeError
 
-from ort_parity.values.arrays import from_numpy, to_numpy
-from ort_parity.values.data import Array, from_elements
-from ort_parity.values.element_types import BY_ONNX_CODE
-from ort_parity.values.onnx_protos import pb
-from ort_parity.values.value_types import ContainerType, ValueType
+from ort_parity.core.values.arrays import from_numpy, to_numpy
+from ort_parity.core.values.data import Array, from_elements
+from ort_parity.core.values.element_types import BY_ONNX_CODE
+from ort_parity.core.values.onnx_protos import pb
+from ort_parity.core.values.value_types import ContainerType, ValueType
 
 _CONTAINER_READERS = {"sequence": "to_list", "map": "to_dict", "optional": "to_optional"}
 

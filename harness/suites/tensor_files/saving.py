@@ -9,11 +9,11 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from ort_parity.core.values.arrays import to_numpy
+from ort_parity.core.values.data import Array, Data, Group
+from ort_parity.core.values.element_types import TYPES
 from ort_parity.errors import InputError, writing
 from ort_parity.suites.tensor_files.json_files import CLASS_KEY
-from ort_parity.values.arrays import to_numpy
-from ort_parity.values.data import Array, Data, Group
-from ort_parity.values.element_types import TYPES
 
 Iterations = Sequence[Mapping[str, Data]]
 

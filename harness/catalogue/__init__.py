@@ -1,0 +1,1 @@
+"""The bundled checks, and the differences that they are known to find."""

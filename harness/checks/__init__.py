@@ -1,1 +1,0 @@
-"""The step vocabulary, the bundled checks and their known differences."""

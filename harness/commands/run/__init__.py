@@ -1,0 +1,1 @@
+"""Runs checks in every binding, into a run folder."""

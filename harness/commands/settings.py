@@ -1,0 +1,36 @@
+"""What a run is asked to do, apart from its checks."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ort_parity.bindings import BINDINGS, wanted_packages
+from ort_parity.provision.packages import Wanted
+
+if TYPE_CHECKING:
+    from ort_parity.catalogue.known import KnownDifference
+    from ort_parity.provision.op_library import OpLibrary
+
+DEFAULT_OUT = Path("parity-run")
+DEFAULT_TIMEOUT = 120.0
+
+
+@dataclass(frozen=True)
+class Settings:
+    out: Path
+    bindings: Sequence[str] = BINDINGS
+    # For every binding, run here or not.
+    packages: Mapping[str, Wanted] = field(default_factory=lambda: wanted_packages({}, {}))
+    known: "Sequence[Path | KnownDifference]" = ()
+    patterns: Sequence[str] = ()
+    shard: tuple[int, int] | None = None
+    timeout: float = DEFAULT_TIMEOUT
+    providers: Sequence[str] = ("cpu",)
+    no_device: bool = False
+    # A special build of the bundled op library, in place of the usual one.
+    library: "OpLibrary | None" = None
+    # The user's files, which replacing an earlier run must not delete.
+    spare: Sequence[Path] = ()
+    # The command line that would run the same checks.
+    command: Sequence[str] = ()

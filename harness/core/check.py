@@ -1,0 +1,74 @@
+"""A check: steps that are the same for every binding, and what should come of them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from ort_parity.core.expectations import Failure, Oracle, Tolerances
+from ort_parity.core.steps import Stage, Step
+from ort_parity.core.values.arrays import as_data
+from ort_parity.core.values.data import Data
+from ort_parity.providers.registry import Platform
+
+
+class Placement(Struct, frozen=True, omit_defaults=True):
+    """What the profile must prove."""
+
+    # At least one node ran here.
+    provider: str
+    never_on_cpu: tuple[str, ...] = ()
+
+
+class OptionCase(Struct, frozen=True, omit_defaults=True):
+    """The cell of the report's option table that a check fills."""
+
+    provider: str
+    key: str
+    asked: str
+    aspect: Literal["accepted", "read-back", "in-effect", "given"]
+
+
+class Terms(Struct, frozen=True, omit_defaults=True):
+    """How a check is run and judged, beside its steps."""
+
+    provider: str = "cpu"
+    platform: Platform = "cpu"
+    placement: Placement | None = None
+    options: tuple[OptionCase, ...] = ()
+    # For a route that only these bindings have. The others sit the check out.
+    only: tuple[str, ...] = ()
+    # For checks of lifetime or load order, which an earlier check in the same process could change.
+    fresh_process: bool = False
+    # The first ONNX Runtime release that has what is checked.
+    since: tuple[int, ...] = ()
+    # The user's own tolerances. They hold between bindings too.
+    tolerances: Tolerances = Tolerances()
+    # The inputs were made up, so outputs that are all NaN or empty prove nothing.
+    generated_inputs: bool = False
+    # The digests of the user's libraries. One that never unloads must not meet another in the same process.
+    libraries: tuple[str, ...] = ()
+    # Where inner tensors are exposed: each one, in graph order, and the node that makes it.
+    producers: dict[str, str] = {}
+    # A case of the ONNX standard: one that ONNX Runtime refuses alike everywhere is not run, and a known
+    # difference's symptoms excuse a binding, since the cases change with the onnx package.
+    standard_case: bool = False
+    # It is timed, so the bindings take turns.
+    timed: bool = False
+
+
+@dataclass(frozen=True)
+class Check:
+    id: str
+    steps: Sequence[Step]
+    expect: Oracle[Data] | None = None
+    terms: Terms = field(default_factory=Terms)
+
+
+def outputs(values: Any, *, exact: bool = True) -> Oracle[Data]:
+    return Oracle({name: as_data(value) for name, value in values.items()}, exact=exact)
+
+
+def failure(stage: Stage, code: str | None, fragment: str = "") -> Oracle[Data]:
+    return Oracle(failure=Failure(stage, code, fragment))

@@ -1,0 +1,54 @@
+"""The files that steps refer to."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeAlias
+
+from ort_parity.core.graph import Graph
+
+
+@dataclass(frozen=True)
+class BuiltLibrary:
+    """A target of customop_lib/CMakeLists.txt, under its own file name or another."""
+
+    target: str
+    name: str = ""
+
+
+@dataclass(frozen=True)
+class Content:
+    """A file with these bytes, or with None, a path at which there is no file."""
+
+    name: str
+    data: bytes | None
+
+
+@dataclass(frozen=True)
+class Renamed:
+    """A model's own file under another name, with nothing beside it."""
+
+    model: Graph
+    name: str
+
+
+@dataclass(frozen=True)
+class UserFile:
+    """Used where it lies, since a model's external data and a library's dependencies lie beside it."""
+
+    path: Path
+    digest: str
+    # A model's external data, relative to its folder. The digest covers it.
+    beside: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Extended:
+    """A user's model with more protobuf after its end."""
+
+    model: UserFile
+    ending: bytes
+
+
+File: TypeAlias = Graph | Renamed | BuiltLibrary | Content | UserFile | Extended
+
+BUNDLED = BuiltLibrary("customop")

@@ -1,0 +1,68 @@
+"""What a binding is, and what it did with a check. Run folders store both, so fields can be added but not changed."""
+
+import re
+from typing import Literal, TypeAlias
+
+from msgspec import Struct
+
+from ort_parity.core.steps import Stage
+from ort_parity.core.values.tensor_store import Value
+
+Outcome: TypeAlias = Literal["ok", "error", "unsupported", "crash", "timeout", "not-run"]
+
+
+class Identity(Struct, frozen=True):
+    ort_version: str
+    runtime: str
+    bridge: str
+    # The ONNX Runtime binary that the process really mapped.
+    native_path: str
+    native_digest: str
+
+
+def release(ort_version: str) -> tuple[int, ...]:
+    """The numbers of a version. A development build of 1.30 counts as 1.30."""
+    return tuple(map(int, re.findall("[0-9]+", ort_version)[:3]))
+
+
+class PlacedNode(Struct, frozen=True, order=True):
+    """A node that ran, by ONNX Runtime's own profile."""
+
+    name: str
+    op: str
+    # In lower case, less "ExecutionProvider".
+    provider: str
+
+
+class MemorySample(Struct, frozen=True, array_like=True):
+    """Bytes held after so many runs and a full collection."""
+
+    runs: int
+    malloc: int
+    resident: int
+
+
+class Costs(Struct, frozen=True):
+    """Timed inside the binding's own runtime, so that no bridge is charged to it."""
+
+    # Loading ONNX Runtime, and creating its environment.
+    load_seconds: float
+    session_seconds: float
+    # Seconds for one run, at each percentile from 0 to 100.
+    latency: list[float]
+    runs_per_second: float
+    memory: list[MemorySample]
+
+
+class Observation(Struct, frozen=True, omit_defaults=True):
+    outcome: Outcome
+    # Everything recorded before the check ended, however it ended.
+    values: dict[str, Value] = {}
+    stage: Stage | None = None
+    # ONNX Runtime's status name, or None where the binding gave none.
+    code: str | None = None
+    message: str = ""
+    placement: tuple[PlacedNode, ...] | None = None
+    # By `provider:key`: what the binding gave back of the user's own options.
+    read_back: dict[str, str] = {}
+    costs: Costs | None = None

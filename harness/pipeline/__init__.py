@@ -1,1 +1,0 @@
-"""Drives the stages in order: provision, execute, store, judge, report."""

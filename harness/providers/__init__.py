@@ -1,0 +1,1 @@
+"""The execution providers. Each declares itself, and `registry` lists them."""
