@@ -11,10 +11,11 @@ import numpy as np
 from huggingface_hub import hf_hub_download
 from timing import SCRIPTS, Contender, medians, print_results
 
-from ort_parity.bindings import recipe, wanted_packages
+from ort_parity.commands.packages import wanted_packages
 from ort_parity.core.graph import Graph, node
 from ort_parity.core.values.arrays import from_numpy
 from ort_parity.core.values.value_types import TensorType
+from ort_parity.execute.recipes import recipe
 from ort_parity.provision.cache import Cache
 
 TOKENS = dict.fromkeys(("input_ids", "attention_mask", "token_type_ids"), ("int64", [8, 128]))

@@ -17,7 +17,7 @@ from ort_parity.commands.progress import Progress
 from ort_parity.commands.run.running import run_checks
 from ort_parity.commands.settings import Settings
 from ort_parity.core.graph import case, node
-from ort_parity.execute.pool import Crew
+from ort_parity.execute.pool import WorkerPool
 
 X = np.ones((2, 3), np.float32)
 RELU = case(node("Relu", "x", "y"), {"x": X}, {"y": X})
@@ -50,12 +50,12 @@ def main(folder):
     model = folder / "model.onnx"
     model.write_bytes(RELU.model.files()["model.onnx"])
     show("open and run, in bare Python", lambda: bare(model), 1000)
-    with Crew(keep_warm=True) as crew:
+    with WorkerPool(keep_warm=True) as pool:
         for binding, count in (("python", 1000), ("python", 10_000), ("java", 1000), ("dotnet", 1000)):
             checks = [replace(inference("", RELU), id=f"many/{number}") for number in range(count)]
             rounds = [Settings(folder / "run", (binding,))]
             show(
-                f"one of {count:,} checks in {binding}", partial(run_checks, checks, rounds, crew, Progress()), 1, count
+                f"one of {count:,} checks in {binding}", partial(run_checks, checks, rounds, pool, Progress()), 1, count
             )
     with Parity(out=folder / "api") as parity:
         show("Parity.check in three bindings", lambda: parity.check(model).assert_parity(), 100)

@@ -6,14 +6,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self, TypeAlias
 
-from ort_parity.bindings import BINDINGS, known_bindings, wanted_packages
+from ort_parity.bindings import BINDINGS, known_bindings
+from ort_parity.commands.packages import wanted_packages
 from ort_parity.commands.plans import Overrides, Plan, plan_for
 from ort_parity.commands.progress import Progress
 from ort_parity.commands.run.running import run_checks
 from ort_parity.commands.settings import DEFAULT_OUT, DEFAULT_TIMEOUT, Settings
 from ort_parity.core.values.arrays import as_plain
 from ort_parity.errors import InputError, choices_remedy
-from ort_parity.execute.pool import Crew
+from ort_parity.execute.pool import WorkerPool
 from ort_parity.judge.findings import FAILING
 from ort_parity.judge.report import Report
 from ort_parity.providers.registry import known_providers
@@ -39,7 +40,7 @@ class Result:
     _runs: Sequence[StoredRun]
 
     def __bool__(self) -> bool:
-        return self.report.exit_status == 0 and bool(self.report.counts.keys() & {"match", "known"})
+        return self.report.passed
 
     def __repr__(self) -> str:
         # pytest prints this for a failed `assert result`.
@@ -94,8 +95,8 @@ class Parity:
         )
         self._overrides = Overrides(bindings=bool(bindings), versions=bool(versions), timeout=bool(timeout))
         self._calls = 0
-        self._crew = Crew(keep_warm=True)
-        self._crew.confirm()
+        self._pool = WorkerPool(keep_warm=True)
+        self._pool.confirm()
 
     def __enter__(self) -> Self:
         return self
@@ -104,7 +105,7 @@ class Parity:
         self.close()
 
     def close(self) -> None:
-        self._crew.close()
+        self._pool.close()
 
     def check(
         self,
@@ -186,7 +187,7 @@ class Parity:
         return self._settings.out / str(self._calls)
 
     def _run(self, plan: Plan) -> Result:
-        report, runs = run_checks(plan.checks(self._crew.cache), plan.rounds, self._crew, Progress())
+        report, runs = run_checks(plan.checks(self._pool.cache), plan.rounds, self._pool, Progress())
         return Result(report, plan.rounds[0].out, runs)
 
 

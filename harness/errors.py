@@ -24,6 +24,12 @@ class MachineError(ParityError):
     status = 3
 
 
+class InternalError(ParityError):
+    """ort-parity itself is at fault."""
+
+    status = 4
+
+
 def choices_remedy(word: str, choices: Iterable[str]) -> str:
     """A remedy for a misspelt name: the nearest right one, or else all of them."""
     import difflib

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from ort_parity.core.check import Check, Placement, Terms
-from ort_parity.core.expectations import Oracle
+from ort_parity.core.expectations import Expected
 from ort_parity.core.files import BUNDLED
 from ort_parity.core.graph import CUSTOM_DOMAIN, Case
 from ort_parity.core.steps import AddProvider, Describe, EnableProfiling, OpenSession, RegisterLibrary, Run, Step
@@ -16,8 +16,8 @@ ANYONE = Terms()
 FRESH = Terms(fresh_process=True)
 
 
-def right_outputs(case: Case) -> Oracle[Data]:
-    return Oracle(case.outputs, exact=case.exact)
+def right_outputs(case: Case) -> Expected[Data]:
+    return Expected(case.outputs, exact=case.exact)
 
 
 def opening(case: Case, *before: Step) -> tuple[Step, ...]:
@@ -27,7 +27,7 @@ def opening(case: Case, *before: Step) -> tuple[Step, ...]:
 
 
 def inference(
-    id: str, case: Case, *before: Step, expect: Oracle[Data] | None = None, terms: Terms = ANYONE, **run: Any
+    id: str, case: Case, *before: Step, expect: Expected[Data] | None = None, terms: Terms = ANYONE, **run: Any
 ) -> Check:
     """Opens the case's model after the steps in `before`, and runs it once."""
     return Check(id, (*opening(case, *before), Run(case.inputs, **run)), expect or right_outputs(case), terms)
@@ -58,5 +58,5 @@ def on_gpu(
         values["executed ops"] = Fact(sorted(ops))
     placement = Placement(providers[0], tuple(sorted({node.op for node in case.model.nodes} - set(on_cpu))))
     return Check(
-        id, steps, Oracle(values), replace(terms, provider="+".join(providers), platform="gpu", placement=placement)
+        id, steps, Expected(values), replace(terms, provider="+".join(providers), platform="gpu", placement=placement)
     )

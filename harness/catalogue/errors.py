@@ -12,7 +12,7 @@ from ort_parity.core.steps import AddProvider, Attempt, OpenSession, RequireCpuP
 from ort_parity.core.values.data import Data, Fact
 from ort_parity.models import failing, layers
 from ort_parity.models.samples import ordinary
-from ort_parity.providers.registry import GPU_PROVIDERS
+from ort_parity.providers.registry import ADDED_PROVIDERS
 
 _CODES_SINCE = {12: (1, 24), 13: (1, 24), 14: (1, 24), 15: (1, 29)}
 
@@ -107,7 +107,7 @@ def _bad_models() -> Iterator[Check]:
 
 def _absent_providers() -> Iterator[Check]:
     case = layers.two_in_three_out()
-    for provider in GPU_PROVIDERS:
+    for provider in ADDED_PROVIDERS:
         for route in ("device-id", "options"):
             adding = AddProvider(provider, route=route)
             id = f"errors/cpu-package-asked-for-{provider}/{route}"

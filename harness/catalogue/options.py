@@ -23,7 +23,6 @@ from ort_parity.core.steps import (
 )
 from ort_parity.core.values.data import Fact
 from ort_parity.models import arithmetic, gpu_ops, layers
-from ort_parity.providers.registry import GpuProvider
 
 _MODEL = layers.two_in_three_out().model
 _BAD = {"bool": "yes", "int": "many", "size": "many", "address": "nowhere", "enum": "fastest", "text": ""}
@@ -41,7 +40,7 @@ def trying(name: str, adding: AddProvider) -> TryProvider[File]:
     return TryProvider(name, adding, _MODEL)
 
 
-def checks(provider: GpuProvider) -> Iterator[Check]:
+def checks(provider: str) -> Iterator[Check]:
     for key in KEYS[provider]:
         yield from _parsing(provider, key)
     yield from _mistakes(provider)
@@ -51,18 +50,18 @@ def checks(provider: GpuProvider) -> Iterator[Check]:
         yield from _on_a_live_provider()
 
 
-def _on_stubs(id: str, provider: GpuProvider, steps: list[Step], said: Mapping[str, str], **terms: Any) -> Check:
+def _on_stubs(id: str, provider: str, steps: list[Step], said: Mapping[str, str], **terms: Any) -> Check:
     expect = outputs({name: Fact(text) for name, text in said.items()})
     return Check(f"options/{provider}/{id}", steps, expect, Terms(provider, "stubs", **terms))
 
 
-def _values(provider: GpuProvider, key: Key, variant: str, answers: Mapping[str, str]) -> Check:
+def _values(provider: str, key: Key, variant: str, answers: Mapping[str, str]) -> Check:
     steps: list[Step] = [trying(value, AddProvider(provider, ({key.name: value},))) for value in answers]
     cells = tuple(OptionCase(provider, key.name, value, "accepted") for value in answers)
     return _on_stubs(f"{key.name}/{variant}", provider, steps, answers, since=key.since, options=cells)
 
 
-def _cell(provider: GpuProvider, key: Key, aspect: Literal["read-back", "in-effect"]) -> tuple[OptionCase]:
+def _cell(provider: str, key: Key, aspect: Literal["read-back", "in-effect"]) -> tuple[OptionCase]:
     return (OptionCase(provider, key.name, key.good, aspect),)
 
 
@@ -70,7 +69,7 @@ def _as_read_back(value: str) -> str:
     return {"True": "1", "False": "0"}.get(value, value)
 
 
-def _parsing(provider: GpuProvider, key: Key) -> Iterator[Check]:
+def _parsing(provider: str, key: Key) -> Iterator[Check]:
     yield _values(provider, key, "good", {key.good: "accepted"})
     yield _values(provider, key, "bad", {_BAD[key.kind]: "refused"})
     if key.kind == "bool":
@@ -95,7 +94,7 @@ def _parsing(provider: GpuProvider, key: Key) -> Iterator[Check]:
     )
 
 
-def _mistakes(provider: GpuProvider) -> Iterator[Check]:
+def _mistakes(provider: str) -> Iterator[Check]:
     own = next(iter(_PAIRS[provider]))
     foreign = next(iter(_PAIRS["cuda" if provider == "tensorrt" else "tensorrt"]))
     for name, variant in {"no_such_key": "unknown", own.upper(): "wrong-case", foreign: "other-providers-key"}.items():
@@ -109,7 +108,7 @@ def _mistakes(provider: GpuProvider) -> Iterator[Check]:
     )
 
 
-def _updates_and_text(provider: GpuProvider) -> Iterator[Check]:
+def _updates_and_text(provider: str) -> Iterator[Check]:
     """In Java these read the echo, which is the very map that it will apply."""
     pair = _PAIRS[provider]
     first, second = ({key: value} for key, value in pair.items())
@@ -132,7 +131,7 @@ def _updates_and_text(provider: GpuProvider) -> Iterator[Check]:
         yield _on_stubs(id, provider, steps, said, only=_WITH_OBJECTS)
 
 
-def _loading(provider: GpuProvider) -> Iterator[Check]:
+def _loading(provider: str) -> Iterator[Check]:
     accepted: dict[str, str] = {provider: "accepted"}
     for route in get_args(ProviderRoute):
         only = ("python", "dotnet") if (provider, route) == ("tensorrt", "default") else ()

@@ -1,8 +1,8 @@
 import argparse
 
-from ort_parity.bindings import require_supported_platform
 from ort_parity.cli.flags import add_provider_argument, chosen_providers
 from ort_parity.commands.progress import ConsoleProgress
+from ort_parity.host.machine import require_supported_platform
 from ort_parity.provision.cache import Cache
 from ort_parity.provision.op_library import build_op_library, ort_headers
 

@@ -3,12 +3,12 @@ import re
 import sysconfig
 from pathlib import Path
 
-from ort_parity.bindings import require_supported_platform
 from ort_parity.cli import shared
 from ort_parity.cli.flags import chosen_providers
 from ort_parity.commands.bundle import write_bundle
 from ort_parity.commands.progress import ConsoleProgress
 from ort_parity.errors import InputError
+from ort_parity.host.machine import require_supported_platform
 from ort_parity.provision.cache import Cache
 
 

@@ -35,7 +35,7 @@ def _print_lines(lines: list[str], arguments: argparse.Namespace) -> None:
 
 
 def _diff_runs(arguments: argparse.Namespace) -> int:
-    from ort_parity.judge.conclusion import Criteria
+    from ort_parity.judge.criteria import Criteria
     from ort_parity.judge.regressions import diff_runs
 
     diff = diff_runs(
@@ -50,7 +50,8 @@ def _diff_runs(arguments: argparse.Namespace) -> int:
 
 
 def _diff_files(arguments: argparse.Namespace) -> int:
-    from ort_parity.judge.explain.wording import counted, summarise
+    from ort_parity.core.wording import counted
+    from ort_parity.judge.explain.wording import summarise
     from ort_parity.judge.file_diff import diff_files
     from ort_parity.suites.tensor_files.sources import parse_source
 

@@ -4,9 +4,9 @@ from pathlib import Path
 from ort_parity.cli import shared
 from ort_parity.cli.flags import chosen_providers
 from ort_parity.commands import doctor
+from ort_parity.core.platforms import Platform
 from ort_parity.errors import MachineError
-from ort_parity.execute.pool import Crew
-from ort_parity.providers.registry import Platform
+from ort_parity.execute.pool import WorkerPool
 from ort_parity.report.text import one_line
 
 
@@ -32,16 +32,16 @@ def execute(arguments: argparse.Namespace) -> int:
     platforms: dict[Platform, None] = {
         "cpu" if each == "cpu" else "gpu" if has_gpu else "stubs": None for each in providers
     }
-    with Crew(doctor.refuse_to_build) as crew:
-        crew.confirm()
+    with WorkerPool(doctor.refuse_to_build) as pool:
+        pool.confirm()
         members = [(binding, wanted, platform) for platform in platforms for binding, wanted in packages.items()]
         for member in members:
-            crew.member(*member)
+            pool.start(*member)
         for binding, wanted, platform in members:
             machine[binding + ", GPU package" * (platform != "cpu")] = list(
-                doctor.examine_binding(crew, binding, wanted, platform)
+                doctor.examine_binding(pool, binding, wanted, platform)
             )
-    print(f"cache: {one_line(str(crew.cache.root))}")
+    print(f"cache: {one_line(str(pool.cache.root))}")
     for title, notes in (*machine.items(), *libraries.items()):
         print(one_line(title), *(f"  {note.state:8}{one_line(note.text)}" for note in notes), sep="\n")
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ort_parity.cli import flags
 from ort_parity.commands.known import draft_known
-from ort_parity.judge.conclusion import Criteria
+from ort_parity.judge.criteria import Criteria
 from ort_parity.store.reader import open_runs
 
 

@@ -2,11 +2,12 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from ort_parity.bindings import full_version, known_bindings
+from ort_parity.bindings import known_bindings
 from ort_parity.cli import flags
 from ort_parity.commands.merge import report_runs
-from ort_parity.judge.conclusion import Criteria
+from ort_parity.core.versions import full_version
 from ort_parity.judge.coverage import Demands
+from ort_parity.judge.criteria import Criteria
 from ort_parity.providers.registry import known_providers
 from ort_parity.report.terminal import print_report
 

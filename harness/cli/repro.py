@@ -11,8 +11,9 @@ from ort_parity.commands.repro.script import plain_steps
 from ort_parity.commands.repro.shrinking import Showing, shrink
 from ort_parity.core.selection import select_ids
 from ort_parity.errors import InputError, listing, writing
-from ort_parity.execute.pool import Crew
-from ort_parity.judge.conclusion import Criteria, build_report
+from ort_parity.execute.pool import WorkerPool
+from ort_parity.judge.conclusion import judge
+from ort_parity.judge.criteria import Criteria
 from ort_parity.judge.findings import FAILING
 from ort_parity.judge.merging import group_by_release
 from ort_parity.report.text import one_line
@@ -37,8 +38,8 @@ def execute(arguments: argparse.Namespace) -> int:
         out.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".repro-", dir=out.parent) as scratch:
             if not arguments.whole:
-                with ConsoleProgress() as progress, Crew(progress.note, keep_warm=True) as crew:
-                    showing = shrink(showing, Path(scratch), crew, progress)
+                with ConsoleProgress() as progress, WorkerPool(progress.note, keep_warm=True) as pool:
+                    showing = shrink(showing, Path(scratch), pool, progress)
             # Built apart, so that a failure leaves no half of a folder.
             Path(scratch, "repro").mkdir()
             write_programs(*showing, Path(scratch, "repro"))
@@ -51,7 +52,7 @@ def execute(arguments: argparse.Namespace) -> int:
 
 def _find(folder: Path, pattern: str) -> Showing:
     runs = open_runs(folder)
-    findings = build_report(runs, Criteria()).checks
+    findings = judge(runs, Criteria()).checks
     ids = select_ids({finding.id for finding in findings}, [pattern])
     if len(ids) > 1:
         raise InputError(f"{pattern!r} matches {listing(sorted(ids))}", "Give one whole id.")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ort_parity.bindings import BINDINGS, DEFAULT_VERSION, known_bindings, wanted_packages
+from ort_parity.bindings import BINDINGS, known_bindings
 from ort_parity.cli.flags import (
     add_known_argument,
     add_provider_argument,
@@ -14,13 +14,15 @@ from ort_parity.cli.flags import (
     comma_list,
     seconds,
 )
+from ort_parity.commands.packages import wanted_packages
 from ort_parity.commands.plans import Plan
 from ort_parity.commands.progress import ConsoleProgress
 from ort_parity.commands.settings import DEFAULT_OUT, DEFAULT_TIMEOUT, Settings
+from ort_parity.core.versions import DEFAULT_VERSION
 from ort_parity.errors import InputError
-from ort_parity.execute.pool import Crew
+from ort_parity.execute.pool import WorkerPool
 from ort_parity.provision.cache import Cache
-from ort_parity.provision.packages import Wanted
+from ort_parity.provision.packages import PackageRequest
 
 if TYPE_CHECKING:
     from ort_parity.commands.run.running import Outcome
@@ -70,7 +72,7 @@ def chosen_bindings(arguments: argparse.Namespace) -> tuple[str, ...]:
     return known_bindings(arguments.bindings or BINDINGS)
 
 
-def chosen_packages(arguments: argparse.Namespace) -> dict[str, Wanted]:
+def chosen_packages(arguments: argparse.Namespace) -> dict[str, PackageRequest]:
     versions = {binding: version for binding, _, version in (text.rpartition("=") for text in arguments.ort_version)}
     files: dict[str, list[Path]] = {}
     for text in arguments.package:
@@ -98,12 +100,12 @@ def settings_from(arguments: argparse.Namespace) -> Settings:
 
 def run_plan(plan: Plan) -> "Outcome":
     """Starts the workers first, so that they come up while the checks are being planned."""
-    with ConsoleProgress() as progress, Crew(progress.note) as crew:
+    with ConsoleProgress() as progress, WorkerPool(progress.note) as pool:
         if "cpu" in plan.rounds[0].providers:
-            crew.warm_up(plan.rounds[0], "cpu")
+            pool.warm_up(plan.rounds[0].chosen_packages(), "cpu")
         from ort_parity.commands.run.running import run_checks
 
-        return run_checks(plan.checks(Cache(progress.note)), plan.rounds, crew, progress)
+        return run_checks(plan.checks(Cache(progress.note)), plan.rounds, pool, progress)
 
 
 def show(report: "Report", folder: Path) -> int:

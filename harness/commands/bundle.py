@@ -13,15 +13,15 @@ from packaging.requirements import Requirement
 
 import ort_parity.customop_lib
 import ort_parity.models
+from ort_parity.core.platforms import Platform
 from ort_parity.dotnet.toolchain import RUNTIMES
 from ort_parity.errors import InputError, writing
 from ort_parity.execute.launching import launch_for
 from ort_parity.java.toolchain import provision_jdk
-from ort_parity.providers.registry import Platform
 from ort_parity.provision.cache import Cache
 from ort_parity.provision.op_library import build_op_library
-from ort_parity.provision.packages import Wanted
-from ort_parity.provision.tools import Workshop
+from ort_parity.provision.packages import PackageRequest
+from ort_parity.provision.tools import Builder
 from ort_parity.provision.wheels import install_wheels
 
 _TOP = "ort-parity-bundle"
@@ -32,7 +32,7 @@ _JAVA_MODULES = "java.base,java.logging,java.sql,jdk.unsupported,jdk.zipfs"
 
 
 def write_bundle(
-    out: Path, packages: Mapping[str, Wanted], providers: Sequence[str], python: str, cache: Cache
+    out: Path, packages: Mapping[str, PackageRequest], providers: Sequence[str], python: str, cache: Cache
 ) -> None:
     """`packages` holds the bindings to carry."""
     if out.is_dir() or (out.exists() and not _is_bundle(out)):
@@ -41,7 +41,9 @@ def write_bundle(
     platforms: set[Platform] = {"cpu" if provider == "cpu" else "stubs" for provider in providers}
     contents: dict[str, Path] = {"site": _dependencies(python, cache), **dict(_harness())}
     for binding, wanted in packages.items():
-        native = replace(wanted.native, for_python=python) if isinstance(wanted.native, Wanted) else wanted.native
+        native = (
+            replace(wanted.native, for_python=python) if isinstance(wanted.native, PackageRequest) else wanted.native
+        )
         for platform in platforms:
             launch = launch_for(binding, replace(wanted, native=native, for_python=python), platform, cache)
             if binding == "dotnet":
@@ -68,13 +70,13 @@ def _is_bundle(path: Path) -> bool:
     return first is not None and first.name.startswith(_TOP)
 
 
-def _flags(binding: str, wanted: Wanted, contents: dict[str, Path]) -> Iterator[str]:
+def _flags(binding: str, wanted: PackageRequest, contents: dict[str, Path]) -> Iterator[str]:
     """What selects this package inside the bundle. Adds the user's own files to its contents."""
     yield f"--ort-version={binding}={wanted.version}"
     for file in wanted.files:
         contents[f"packages/{file.name}"] = file.resolve()
         yield f"--package={binding}={{here}}/packages/{file.name}"
-    if isinstance(wanted.native, Wanted):
+    if isinstance(wanted.native, PackageRequest):
         yield from _flags("python", wanted.native, contents)
         yield "--native=wheel"
     elif wanted.native:
@@ -96,11 +98,11 @@ def _dependencies(python: str, cache: Cache) -> Path:
     names = [each.name for each in requirements if not each.marker and each.name not in _BUILD_TOOLS]
     pins = [f"{name}=={importlib.metadata.version(name)}" for name in names]
 
-    def build(shop: Workshop) -> None:
+    def build(builder: Builder) -> None:
         install_wheels(
-            shop,
+            builder,
             [f"--python-version={python}", "--python-platform=x86_64-manylinux_2_28", "--only-binary=:all:", *pins],
-            shop.out,
+            builder.out,
             failure=f"uv cannot fetch the harness's dependencies for Python {python}",
             remedy="Make the bundle under the Python that will run it.",
         )
@@ -110,15 +112,15 @@ def _dependencies(python: str, cache: Cache) -> Path:
 
 def _java_runtime(cache: Cache) -> Path:
     # conda-forge's JDK, since a distribution's own links to that distribution's libraries.
-    def build(shop: Workshop) -> None:
-        shop.run(
+    def build(builder: Builder) -> None:
+        builder.run(
             [
                 provision_jdk(cache) / "bin/jlink",
                 "--add-modules",
                 _JAVA_MODULES,
                 "--no-header-files",
                 "--output",
-                shop.out / "image",
+                builder.out / "image",
             ],
             failure="jlink cannot make a Java runtime",
             remedy="Delete the cache's jdk folder, and try again.",

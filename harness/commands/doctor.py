@@ -6,12 +6,13 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from ort_parity.core.observation import release
+from ort_parity.core.platforms import Platform
+from ort_parity.core.versions import release_of
 from ort_parity.errors import MachineError, listing
-from ort_parity.execute.pool import Crew
+from ort_parity.execute.pool import WorkerPool
 from ort_parity.host.nvidia import find_gpu, require_tensorrt
-from ort_parity.providers.registry import Platform, chain
-from ort_parity.provision.packages import Wanted
+from ort_parity.providers.registry import chain
+from ort_parity.provision.packages import PackageRequest
 from ort_parity.suites.library_file import inspect_library, unusable
 
 # Calls the entry point with a table whose GetApi only reports the version that it was asked for.
@@ -43,10 +44,10 @@ def refuse_to_build(doing: str) -> None:
     raise NotSetUpError(doing)
 
 
-def examine_binding(crew: Crew, binding: str, wanted: Wanted, platform: Platform) -> Iterator[Note]:
-    """`crew` must announce to `refuse_to_build`."""
+def examine_binding(pool: WorkerPool, binding: str, wanted: PackageRequest, platform: Platform) -> Iterator[Note]:
+    """`pool` must announce to `refuse_to_build`."""
     try:
-        _, identity = crew.member(binding, wanted, platform).result()
+        _, identity = pool.start(binding, wanted, platform).result()
     except NotSetUpError as doing:
         yield Note("later", f"not set up yet; the first run starts by {doing}")
     except MachineError as error:
@@ -68,7 +69,7 @@ def examine_provider(provider: str) -> Iterator[Note]:
         yield Note("problem", str(error))
 
 
-def examine_library(path: Path, packages: Mapping[str, Wanted]) -> Iterator[Note]:
+def examine_library(path: Path, packages: Mapping[str, PackageRequest]) -> Iterator[Note]:
     facts = inspect_library(path)
     if fault := unusable(facts):
         yield Note("problem", f"it {fault[0]}. {fault[1]}")
@@ -91,7 +92,7 @@ def examine_library(path: Path, packages: Mapping[str, Wanted]) -> Iterator[Note
         yield _api_version(path, packages)
 
 
-def _api_version(path: Path, packages: Mapping[str, Wanted]) -> Note:
+def _api_version(path: Path, packages: Mapping[str, PackageRequest]) -> Note:
     command = [sys.executable, "-I", "-S", "-c", _ASK_API_VERSION, str(path.absolute())]
     try:
         answer = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=30, check=False)
@@ -105,7 +106,7 @@ def _api_version(path: Path, packages: Mapping[str, Wanted]) -> Note:
     version = int(last_line)
     # Release 1.N has API N.
     if older := sorted(
-        {each.version for each in packages.values() if not each.files and release(each.version) < (1, version)}
+        {each.version for each in packages.values() if not each.files and release_of(each.version) < (1, version)}
     ):
         return Note(
             "problem",

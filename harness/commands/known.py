@@ -9,11 +9,12 @@ from typing import Any
 import msgspec
 import tomli_w
 
-from ort_parity.catalogue.known import KnownDifference, Prediction
-from ort_parity.core.observation import release
+from ort_parity.core.known import KnownDifference, Prediction
+from ort_parity.core.versions import release_of
 from ort_parity.judge.compare.spelling import spell
 from ort_parity.judge.compare.values import Comparator
-from ort_parity.judge.conclusion import Criteria, build_report
+from ort_parity.judge.conclusion import judge
+from ort_parity.judge.criteria import Criteria
 from ort_parity.judge.evidence import Evidence, Witness
 from ort_parity.judge.findings import FAILING, Finding
 from ort_parity.judge.merging import gather, group_by_release
@@ -30,7 +31,7 @@ def draft_known(runs: Sequence[StoredRun], criteria: Criteria) -> str:
     comparator, releases, drafts = Comparator(), group_by_release(runs), []
     for each in releases:
         evidence = {item.check.id: item for item in gather(each)}
-        for finding in build_report(each.runs, criteria, comparator).checks:
+        for finding in judge(each.runs, criteria, comparator).checks:
             if finding.verdict in FAILING:
                 scales = Scales(evidence[finding.id], criteria.tolerances, comparator)
                 drafts.append((each, finding, list(_entries(finding, evidence[finding.id], scales))))
@@ -41,7 +42,7 @@ def draft_known(runs: Sequence[StoredRun], criteria: Criteria) -> str:
     still_failing = {
         (each.name, finding.id)
         for each in releases
-        for finding in build_report(each.runs, amended, comparator).checks
+        for finding in judge(each.runs, amended, comparator).checks
         if finding.verdict != "known"
     }
     text = _HEADING
@@ -61,7 +62,7 @@ def _entries(finding: Finding, evidence: Evidence, scales: Scales) -> Iterator[K
     checks = (glob.escape(finding.id),)
 
     def entry(binding: Any, witness: Witness, prediction: Prediction) -> KnownDifference:
-        version = ".".join(map(str, release(witness.ort_version)))
+        version = ".".join(map(str, release_of(witness.ort_version)))
         reason = f"Not reviewed: {finding.explanation or finding.summary}"
         return KnownDifference(
             f"{finding.id} in {binding} {version}", binding, reason, (prediction,), (finding.provider,), f"=={version}"

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ort_parity.errors import InputError
-from ort_parity.judge.conclusion import Criteria, build_report
+from ort_parity.judge.conclusion import judge
+from ort_parity.judge.criteria import Criteria
 from ort_parity.judge.report import Report
 from ort_parity.report.files import write_reports
 from ort_parity.store.folder import claimed, is_run_folder, locked
@@ -18,7 +19,7 @@ def report_runs(folders: Sequence[Path], out: Path, criteria: Criteria) -> Repor
         if len(folders) > 1:
             raise InputError(f"{out} is one of the runs to merge, and would be replaced", "Choose another --out.")
         with locked(out, wait=False):
-            report = build_report(runs, criteria)
+            report = judge(runs, criteria)
             write_reports(report, out)
         return report
     return _merge(runs, out, criteria)
@@ -63,7 +64,7 @@ def _marks(run: StoredRun) -> dict[str, object]:
 
 
 def _merge(runs: Sequence[StoredRun], out: Path, criteria: Criteria) -> Report:
-    report = build_report(runs, criteria)
+    report = judge(runs, criteria)
     with claimed(out, spare=[run.folder for run in runs]):
         copy_runs(runs, out)
         write_reports(report, out)

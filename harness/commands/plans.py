@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ort_parity.bindings import full_version, known_bindings
+from ort_parity.bindings import known_bindings
 from ort_parity.commands.settings import Settings
 from ort_parity.core.selection import select_ids
+from ort_parity.core.versions import full_version
 from ort_parity.errors import InputError
 from ort_parity.provision.cache import Cache
-from ort_parity.provision.packages import Wanted
+from ort_parity.provision.packages import PackageRequest
 
 if TYPE_CHECKING:
     from ort_parity.core.check import Check
@@ -92,7 +93,7 @@ def standard_cases(cache: Cache) -> "list[Check]":
         "onnx-cases",
         onnx_standard.cases_version(),
         "building the ONNX standard's node cases",
-        lambda shop: onnx_standard.write_cases(shop.out / "cases"),
+        lambda builder: onnx_standard.write_cases(builder.out / "cases"),
         needs_tools=False,
     )
     return onnx_standard.standard_checks(folder / "cases")
@@ -104,9 +105,9 @@ def _bundled(providers: Sequence[str]) -> "list[Check]":
     return bundled_checks(providers)
 
 
-def _at_versions(settings: Settings, versions: dict[str, str]) -> dict[str, Wanted]:
-    def moved(binding: str, wanted: Wanted) -> Wanted:
-        native = moved("python", wanted.native) if isinstance(wanted.native, Wanted) else wanted.native
+def _at_versions(settings: Settings, versions: dict[str, str]) -> dict[str, PackageRequest]:
+    def moved(binding: str, wanted: PackageRequest) -> PackageRequest:
+        native = moved("python", wanted.native) if isinstance(wanted.native, PackageRequest) else wanted.native
         return replace(
             wanted, version=full_version(versions.get(binding, versions.get("", wanted.version))), native=native
         )

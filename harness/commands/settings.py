@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ort_parity.bindings import BINDINGS, wanted_packages
-from ort_parity.provision.packages import Wanted
+from ort_parity.bindings import BINDINGS
+from ort_parity.commands.packages import wanted_packages
+from ort_parity.provision.packages import PackageRequest
 
 if TYPE_CHECKING:
-    from ort_parity.catalogue.known import KnownDifference
+    from ort_parity.core.known import KnownDifference
     from ort_parity.provision.op_library import OpLibrary
 
 DEFAULT_OUT = Path("parity-run")
@@ -21,7 +22,7 @@ class Settings:
     out: Path
     bindings: Sequence[str] = BINDINGS
     # For every binding, run here or not.
-    packages: Mapping[str, Wanted] = field(default_factory=lambda: wanted_packages({}, {}))
+    packages: Mapping[str, PackageRequest] = field(default_factory=lambda: wanted_packages({}, {}))
     known: "Sequence[Path | KnownDifference]" = ()
     patterns: Sequence[str] = ()
     shard: tuple[int, int] | None = None
@@ -34,3 +35,7 @@ class Settings:
     spare: Sequence[Path] = ()
     # The command line that would run the same checks.
     command: Sequence[str] = ()
+
+    def chosen_packages(self) -> dict[str, PackageRequest]:
+        """The packages of the bindings that are to run."""
+        return {binding: self.packages[binding] for binding in self.bindings}

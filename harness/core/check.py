@@ -6,11 +6,11 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from ort_parity.core.expectations import Failure, Oracle, Tolerances
+from ort_parity.core.expectations import Expected, Failure, Tolerances
+from ort_parity.core.platforms import Platform
 from ort_parity.core.steps import Stage, Step
 from ort_parity.core.values.arrays import as_data
 from ort_parity.core.values.data import Data
-from ort_parity.providers.registry import Platform
 
 
 class Placement(Struct, frozen=True, omit_defaults=True):
@@ -47,8 +47,11 @@ class Terms(Struct, frozen=True, omit_defaults=True):
     tolerances: Tolerances = Tolerances()
     # The inputs were made up, so outputs that are all NaN or empty prove nothing.
     generated_inputs: bool = False
-    # The digests of the user's libraries. One that never unloads must not meet another in the same process.
+    # The digests of the user's libraries, and of all that they load. One that never unloads must not meet another in
+    # the same process.
     libraries: tuple[str, ...] = ()
+    # By file name: the digest of each library that those load from outside the system's own folders.
+    dependencies: dict[str, str] = {}
     # Where inner tensors are exposed: each one, in graph order, and the node that makes it.
     producers: dict[str, str] = {}
     # A case of the ONNX standard: one that ONNX Runtime refuses alike everywhere is not run, and a known
@@ -62,13 +65,13 @@ class Terms(Struct, frozen=True, omit_defaults=True):
 class Check:
     id: str
     steps: Sequence[Step]
-    expect: Oracle[Data] | None = None
+    expect: Expected[Data] | None = None
     terms: Terms = field(default_factory=Terms)
 
 
-def outputs(values: Any, *, exact: bool = True) -> Oracle[Data]:
-    return Oracle({name: as_data(value) for name, value in values.items()}, exact=exact)
+def outputs(values: Any, *, exact: bool = True) -> Expected[Data]:
+    return Expected({name: as_data(value) for name, value in values.items()}, exact=exact)
 
 
-def failure(stage: Stage, code: str | None, fragment: str = "") -> Oracle[Data]:
-    return Oracle(failure=Failure(stage, code, fragment))
+def failure(stage: Stage, code: str | None, fragment: str = "") -> Expected[Data]:
+    return Expected(failure=Failure(stage, code, fragment))

@@ -30,7 +30,7 @@ class Tolerances(Struct, frozen=True, omit_defaults=True):
     rtol: Mapping[str, float] = {}
 
 
-class Oracle(Struct, Generic[V], frozen=True, omit_defaults=True):
+class Expected(Struct, Generic[V], frozen=True, omit_defaults=True):
     values: Mapping[str, V] = {}
     failure: Failure | None = None
     # For answers that involve no rounding: a tolerance would let a flushed subnormal or a lost sign through.

@@ -1,6 +1,5 @@
 """What a binding is, and what it did with a check. Run folders store both, so fields can be added but not changed."""
 
-import re
 from typing import Literal, TypeAlias
 
 from msgspec import Struct
@@ -18,11 +17,6 @@ class Identity(Struct, frozen=True):
     # The ONNX Runtime binary that the process really mapped.
     native_path: str
     native_digest: str
-
-
-def release(ort_version: str) -> tuple[int, ...]:
-    """The numbers of a version. A development build of 1.30 counts as 1.30."""
-    return tuple(map(int, re.findall("[0-9]+", ort_version)[:3]))
 
 
 class PlacedNode(Struct, frozen=True, order=True):

@@ -9,8 +9,6 @@ from typing import ClassVar, Generic, Literal, TypeAlias, TypeVar
 
 from msgspec import Struct
 
-from ort_parity.providers.registry import GpuProvider
-
 F = TypeVar("F")
 V = TypeVar("V")
 
@@ -75,7 +73,7 @@ class AddProvider(Step, frozen=True):
     The value `{scratch}` stands for an empty folder of this check's own.
     """
 
-    provider: GpuProvider
+    provider: str
     updates: tuple[Mapping[str, str] | str, ...] = ()
     route: ProviderRoute = "options"
 
@@ -95,7 +93,7 @@ class ReadOptions(Step, frozen=True):
     """
 
     stage: ClassVar[Stage] = "describe"
-    provider: GpuProvider
+    provider: str
     keys: tuple[str, ...]
     aside: bool = False
 

@@ -14,10 +14,10 @@ from ort_parity.core.option_text import parse_options
 from ort_parity.core.status_codes import status_named
 from ort_parity.core.steps import ModelSource, ProviderRoute, RegisterRoute, RunRoute
 from ort_parity.core.values.data import Data
-from ort_parity.dotnet.setters import PROPERTIES
+from ort_parity.dotnet.declaration import BINDING
 from ort_parity.dotnet.values import Namespaces, Values, describe
 from ort_parity.execute.adapter import (
-    Binding,
+    Adapter,
     Call,
     Handle,
     Metadata,
@@ -25,7 +25,6 @@ from ort_parity.execute.adapter import (
     UnsupportedError,
     Versions,
 )
-from ort_parity.providers.registry import GpuProvider
 
 _OPTIMIZATION_LEVELS = {
     "disable": "ORT_DISABLE_ALL",
@@ -35,7 +34,7 @@ _OPTIMIZATION_LEVELS = {
 }
 
 
-def start(settings: Mapping[str, str]) -> Binding:
+def start(settings: Mapping[str, str]) -> Adapter:
     package = Path(settings["package"])
     config = package / "Bridge.runtimeconfig.json"
     pythonnet.load(clr_loader.get_coreclr(runtime_config=str(config), dotnet_root=settings["root"]))
@@ -122,8 +121,8 @@ class DotnetBinding:
             options.GraphOptimizationLevel = getattr(self._ort.GraphOptimizationLevel, _OPTIMIZATION_LEVELS[value])
         elif key == "execution_mode":
             options.ExecutionMode = getattr(self._ort.ExecutionMode, f"ORT_{value.upper()}")
-        elif key in PROPERTIES:
-            setattr(options, PROPERTIES[key], value)
+        elif key in BINDING.setters:
+            setattr(options, BINDING.setters[key], value)
         else:
             raise UnsupportedError(f".NET has no setting for {key}")
 
@@ -138,7 +137,7 @@ class DotnetBinding:
             raise UnsupportedError(".NET cannot supply external initializers")
         options.AddInitializer(name, value)
 
-    def new_provider_options(self, provider: GpuProvider) -> Handle:
+    def new_provider_options(self, provider: str) -> Handle:
         return self._ort.OrtCUDAProviderOptions() if provider == "cuda" else self._ort.OrtTensorRTProviderOptions()
 
     def update_provider_options(self, provider_options: Handle, update: Mapping[str, str] | str) -> None:
@@ -151,16 +150,14 @@ class DotnetBinding:
         provider_options.UpdateOptions(entries)
 
     def add_provider(
-        self, options: Handle, provider: GpuProvider, route: ProviderRoute, provider_options: Handle | None
+        self, options: Handle, provider: str, route: ProviderRoute, provider_options: Handle | None
     ) -> None:
         arguments = {"default": (), "device-id": (0,), "options": (provider_options,)}[route]
         (options.AppendExecutionProvider_CUDA if provider == "cuda" else options.AppendExecutionProvider_Tensorrt)(
             *arguments
         )
 
-    def provider_options(
-        self, provider: GpuProvider, provider_options: Handle, session: Handle | None
-    ) -> dict[str, str]:
+    def provider_options(self, provider: str, provider_options: Handle, session: Handle | None) -> dict[str, str]:
         return parse_options(provider_options.GetOptions())
 
     def enable_profiling(self, options: Handle, prefix: str) -> None:

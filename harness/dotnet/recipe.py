@@ -9,10 +9,9 @@ from ort_parity.dotnet.toolchain import DOTNET_ENV, Dotnet, installed_dotnets, p
 from ort_parity.execute.protocol import Launch
 from ort_parity.provision.cache import Cache
 from ort_parity.provision.native_builds import with_native
-from ort_parity.provision.packages import Wanted
-from ort_parity.provision.tools import Workshop
+from ort_parity.provision.packages import PackageRequest
+from ort_parity.provision.tools import Builder
 
-TITLE = "The .NET package"
 _PROJECT = [Path(__file__).with_name(name) for name in ("Bridge.csproj", "Bridge.cs", "Timing.cs")]
 
 
@@ -20,7 +19,7 @@ def check_packages(files: tuple[Path, ...]) -> None:
     user_packages.read_pair(files)
 
 
-def provision(wanted: Wanted, cache: Cache) -> Launch:
+def provision(wanted: PackageRequest, cache: Cache) -> Launch:
     native_package, version = (
         "Microsoft.ML.OnnxRuntime" + ".Gpu.Linux" * (wanted.gpu and not wanted.native),
         wanted.version,
@@ -32,10 +31,10 @@ def provision(wanted: Wanted, cache: Cache) -> Launch:
     usable = (found for found in installed_dotnets() if found.has_sdk or cache.find("dotnet", (identity, found.major)))
     dotnet = next(usable, None) or provision_dotnet(cache)
 
-    def build(shop: Workshop) -> None:
+    def build(builder: Builder) -> None:
         for file in wanted.files:
-            user_packages.install(file, shop.scratch / "packages")
-        _build_bridge(shop, dotnet, native_package, version)
+            user_packages.install(file, builder.scratch / "packages")
+        _build_bridge(builder, dotnet, native_package, version)
 
     package = cache.entry("dotnet", (identity, dotnet.major), f"setting up {native_package} {version}", build)
     if isinstance(wanted.native, Path):
@@ -46,9 +45,9 @@ def provision(wanted: Wanted, cache: Cache) -> Launch:
     return Launch("dotnet", {"root": str(dotnet.root), "package": str(package)}, str(package), DOTNET_ENV)
 
 
-def _build_bridge(shop: Workshop, dotnet: Dotnet, native_package: str, version: str) -> None:
+def _build_bridge(builder: Builder, dotnet: Dotnet, native_package: str, version: str) -> None:
     for source in _PROJECT:
-        shutil.copy(source, shop.scratch)
+        shutil.copy(source, builder.scratch)
     properties = {
         "OrtNativePackage": native_package,
         "OrtVersion": version,
@@ -58,11 +57,11 @@ def _build_bridge(shop: Workshop, dotnet: Dotnet, native_package: str, version: 
         "ImportDirectoryPackagesProps": "false",
     }
     arguments = ["-c", "Release", "--disable-build-servers", *(f"-p:{key}={item}" for key, item in properties.items())]
-    shop.run(
+    builder.run(
         [dotnet.root / "dotnet", "build", *arguments],
         env=DOTNET_ENV | {"DOTNET_ROOT": str(dotnet.root)},
         failure=f"dotnet cannot restore and build {native_package} {version}",
         remedy="Choose a release that your NuGet feed has, with --ort-version dotnet=VERSION.",
     )
-    for built in shop.scratch.glob("bin/Release/*/linux-x64/*"):
-        shutil.move(built, shop.out)
+    for built in builder.scratch.glob("bin/Release/*/linux-x64/*"):
+        shutil.move(built, builder.out)

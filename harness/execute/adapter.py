@@ -6,7 +6,6 @@ from typing import Any, NamedTuple, NoReturn, Protocol, TypeAlias
 
 from ort_parity.core.steps import ModelSource, ProviderRoute, RegisterRoute, RunOptions, RunRoute
 from ort_parity.core.values.data import Data
-from ort_parity.providers.registry import GpuProvider
 
 # One of the binding's own objects.
 Handle: TypeAlias = Any
@@ -39,7 +38,7 @@ class Metadata(NamedTuple):
 
 @dataclass(frozen=True)
 class Call:
-    """One inference. Values come from `Binding.new_value`."""
+    """One inference. Values come from `Adapter.new_value`."""
 
     inputs: Mapping[str, Handle]
     outputs: Sequence[str] | None = None
@@ -48,7 +47,7 @@ class Call:
     into: Mapping[str, Handle] = field(default_factory=dict)
 
 
-class Binding(Protocol):
+class Adapter(Protocol):
     # True where the runtime lives inside a Python process only because of the bridge.
     hosted: bool
     # The start of the file name of the binary that holds ONNX Runtime.
@@ -80,18 +79,16 @@ class Binding(Protocol):
 
     def add_initializer(self, options: Handle, name: str, value: Handle, external: bool) -> None: ...
 
-    def new_provider_options(self, provider: GpuProvider) -> Handle: ...
+    def new_provider_options(self, provider: str) -> Handle: ...
 
     def update_provider_options(self, provider_options: Handle, update: Mapping[str, str] | str) -> None: ...
 
     def add_provider(
-        self, options: Handle, provider: GpuProvider, route: ProviderRoute, provider_options: Handle | None
+        self, options: Handle, provider: str, route: ProviderRoute, provider_options: Handle | None
     ) -> None:
         """There are `provider_options` only on the `options` route."""
 
-    def provider_options(
-        self, provider: GpuProvider, provider_options: Handle, session: Handle | None
-    ) -> dict[str, str]: ...
+    def provider_options(self, provider: str, provider_options: Handle, session: Handle | None) -> dict[str, str]: ...
 
     def enable_profiling(self, options: Handle, prefix: str) -> None: ...
 

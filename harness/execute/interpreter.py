@@ -16,8 +16,8 @@ from ort_parity.core.session_options import SETTINGS
 from ort_parity.core.values.data import Data, Fact
 from ort_parity.core.values.tensor_store import TensorStore, Value
 from ort_parity.errors import ParityError, writing
-from ort_parity.execute.adapter import Binding, Call, Handle, Refusal, UnsupportedError
-from ort_parity.execute.open_objects import Holdings
+from ort_parity.execute.adapter import Adapter, Call, Handle, Refusal, UnsupportedError
+from ort_parity.execute.open_objects import OpenObjects
 from ort_parity.execute.profiles import take_profile
 from ort_parity.execute.protocol import Request, StagedStep
 from ort_parity.execute.provider_steps import ProviderSteps
@@ -37,7 +37,7 @@ class _DoesNotApplyError(Exception):
 
 class Interpreter:
     def __init__(
-        self, binding: Binding, request: Request[Sequence[StagedStep]], enter: Callable[[steps.Stage], None]
+        self, binding: Adapter, request: Request[Sequence[StagedStep]], enter: Callable[[steps.Stage], None]
     ) -> None:
         self._binding = binding
         self._request = request
@@ -45,7 +45,7 @@ class Interpreter:
         self._stage: steps.Stage = "open"
         self._store = TensorStore(Path(request.folder))
         self._values: dict[str, Value] = {}
-        self._held = Holdings(binding)
+        self._held = OpenObjects(binding)
         self._providers = ProviderSteps(binding, self._held, self._scratch)
         self._session_index: dict[str, int] = {}
         # Bindings borrow these bytes and do not copy them.

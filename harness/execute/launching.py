@@ -6,16 +6,16 @@ from pathlib import Path
 
 from msgspec.structs import replace as replace_fields
 
-from ort_parity.bindings import recipe
+from ort_parity.core.platforms import Platform
 from ort_parity.execute.protocol import Launch
-from ort_parity.providers.registry import Platform
+from ort_parity.execute.recipes import recipe
 from ort_parity.provision.cache import Cache
-from ort_parity.provision.packages import Wanted
+from ort_parity.provision.packages import PackageRequest
 
 
-def launch_for(binding: str, wanted: Wanted, platform: Platform, cache: Cache) -> Launch:
+def launch_for(binding: str, wanted: PackageRequest, platform: Platform, cache: Cache) -> Launch:
     wanted = replace(wanted, gpu=platform != "cpu")
-    if isinstance(wanted.native, Wanted):
+    if isinstance(wanted.native, PackageRequest):
         wheel = recipe("python").provision(replace(wanted.native, gpu=wanted.gpu), cache)
         wanted = replace(wanted, native=Path(wheel.native))
     launch = recipe(binding).provision(wanted, cache)

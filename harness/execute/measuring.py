@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ort_parity.core.observation import Costs, MemorySample
-from ort_parity.execute.adapter import Binding, Call, Handle
+from ort_parity.execute.adapter import Adapter, Call, Handle
 
 _BATCHES = 32
 _MOST_RUNS = 16_000
@@ -23,7 +23,7 @@ class _MallocInfo(ctypes.Structure):
 
 
 def measure(
-    binding: Binding, options: Handle, model: str, session: Handle, call: Call, seconds: float, load_seconds: float
+    binding: Adapter, options: Handle, model: str, session: Handle, call: Call, seconds: float, load_seconds: float
 ) -> Costs:
     session_seconds = statistics.median(binding.time_session(options, model) for _ in range(_SESSIONS))
     binding.time_runs(session, call, 2)
@@ -45,7 +45,7 @@ def _percentiles(ordered: Sequence[int]) -> list[float]:
     return [ordered[round((len(ordered) - 1) * share / 100)] / 1e9 for share in range(101)]
 
 
-def _sample(binding: Binding, runs: int) -> MemorySample:
+def _sample(binding: Adapter, runs: int) -> MemorySample:
     gc.collect()
     binding.collect()
     resident = int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")

@@ -1,15 +1,15 @@
 """The binding's objects that a check has open."""
 
-from ort_parity.execute.adapter import Binding, Handle
+from ort_parity.execute.adapter import Adapter, Handle
 
 # The order in which the bindings' documentation says to close things.
 _CLOSING_ORDER = ("outputs", "inputs", "session", "options", "kept")
 
 
-class Holdings:
+class OpenObjects:
     """By kind, oldest first. A run's inputs are one dict; `kept` is whatever must outlive the options."""
 
-    def __init__(self, binding: Binding) -> None:
+    def __init__(self, binding: Adapter) -> None:
         self._binding = binding
         self._held: dict[str, list[Handle]] = {kind: [] for kind in _CLOSING_ORDER}
 

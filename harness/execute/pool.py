@@ -2,22 +2,22 @@
 
 import sysconfig
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Self
 
-from ort_parity.bindings import recipe, require_supported_platform
-from ort_parity.commands.settings import Settings
+from ort_parity.bindings import declaration
 from ort_parity.core.observation import Identity
+from ort_parity.core.platforms import Platform
 from ort_parity.errors import MachineError
 from ort_parity.execute.launching import launch_for
 from ort_parity.execute.supervisor import AbortedError, Supervisor
 from ort_parity.execute.threads import Background
-from ort_parity.providers.registry import Platform
+from ort_parity.host.machine import require_supported_platform
 from ort_parity.provision.cache import Cache
-from ort_parity.provision.packages import Wanted
+from ort_parity.provision.packages import PackageRequest
 
 
-class Crew:
+class WorkerPool:
     def __init__(self, announce: Callable[[str], None] = lambda message: None, *, keep_warm: bool = False) -> None:
         require_supported_platform()
         # Python 3.11 fills this table on first use, with no lock, and uv and Ninja both look in it.
@@ -29,7 +29,7 @@ class Crew:
         self._closed = False
         self._lock = threading.Lock()
         self._supervisors: list[Supervisor] = []
-        self._members: dict[tuple[str, Wanted, Platform], Background[tuple[Supervisor, Identity]]] = {}
+        self._members: dict[tuple[str, PackageRequest, Platform], Background[tuple[Supervisor, Identity]]] = {}
         self.cache = Cache(self._before_building)
 
     def __enter__(self) -> Self:
@@ -43,16 +43,24 @@ class Crew:
         for supervisor in self._supervisors:
             supervisor.close()
 
-    def member(self, binding: str, wanted: Wanted, platform: Platform) -> Background[tuple[Supervisor, Identity]]:
+    def start(
+        self, binding: str, wanted: PackageRequest, platform: Platform
+    ) -> Background[tuple[Supervisor, Identity]]:
         """Starts the binding if it is in the cache. Filling the cache waits for `confirm`."""
         with self._lock:
             if (key := (binding, wanted, platform)) not in self._members:
                 self._members[key] = Background(lambda: self._set_up(*key))
             return self._members[key]
 
-    def warm_up(self, settings: Settings, platform: Platform) -> None:
-        for binding in settings.bindings:
-            self.member(binding, settings.packages[binding], platform)
+    def warm_up(self, packages: Mapping[str, PackageRequest], platform: Platform) -> None:
+        """Starts each of these bindings, and does not wait for them."""
+        for binding, wanted in packages.items():
+            self.start(binding, wanted, platform)
+
+    def finish(self) -> list[str]:
+        """Lets every worker exit as a program would. Returns a sentence for each one that crashed or hung doing so."""
+        faults = filter(None, (supervisor.finish() for supervisor in self._supervisors))
+        return [f"A worker failed at exit ({fault.observation.message})" for fault in faults]
 
     def confirm(self) -> None:
         """Says that the user's input is good, so that downloads are worth starting."""
@@ -71,8 +79,8 @@ class Crew:
             raise AbortedError
         self._announce(doing)
 
-    def _set_up(self, binding: str, wanted: Wanted, platform: Platform) -> tuple[Supervisor, Identity]:
-        title = f"{recipe(binding).TITLE} {wanted.files[0].name if wanted.files else wanted.version}"
+    def _set_up(self, binding: str, wanted: PackageRequest, platform: Platform) -> tuple[Supervisor, Identity]:
+        title = f"The {declaration(binding).title} package {wanted.files[0].name if wanted.files else wanted.version}"
         supervisor = Supervisor(launch_for(binding, wanted, platform, self.cache), title, on_gpu=platform == "gpu")
         with self._lock:
             if self._closed:

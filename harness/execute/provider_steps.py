@@ -5,13 +5,14 @@ from pathlib import Path
 
 from ort_parity.core import steps
 from ort_parity.core.option_text import canonical, parse_options, refuses_option
-from ort_parity.execute.adapter import Binding, Handle, UnsupportedError
-from ort_parity.execute.open_objects import Holdings
-from ort_parity.providers.registry import PROVIDERS, STUB_MESSAGE
+from ort_parity.core.platforms import STUB_MESSAGE
+from ort_parity.execute.adapter import Adapter, Handle, UnsupportedError
+from ort_parity.execute.open_objects import OpenObjects
+from ort_parity.providers.registry import PROVIDERS
 
 
 class ProviderSteps:
-    def __init__(self, binding: Binding, held: Holdings, scratch: Callable[[], Path]) -> None:
+    def __init__(self, binding: Adapter, held: OpenObjects, scratch: Callable[[], Path]) -> None:
         self._binding = binding
         self._held = held
         self._scratch = scratch

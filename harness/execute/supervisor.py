@@ -16,7 +16,7 @@ _START_SECONDS = 180
 _EXIT_SECONDS = 30
 
 
-class Sighting(NamedTuple):
+class LoggedObservation(NamedTuple):
     observation: Observation
     log: bytes
 
@@ -57,20 +57,20 @@ class Supervisor:
         assert self._identity
         return self._identity
 
-    def observe(self, request: bytes, timeout: float, *, fresh: bool) -> Sighting:
+    def observe(self, request: bytes, timeout: float, *, fresh: bool) -> LoggedObservation:
         with self._worker(fresh) as worker:
-            sighting = self._watch(worker, timeout, lambda: self._exchange(worker, request, timeout))
-            if sighting.observation.stage in self._spoiling_stages:
+            logged = self._watch(worker, timeout, lambda: self._exchange(worker, request, timeout))
+            if logged.observation.stage in self._spoiling_stages:
                 self._retire(worker)
-            return sighting
+            return logged
 
-    def prepare_for(self, libraries: tuple[str, ...]) -> Sighting | None:
+    def prepare_for(self, libraries: tuple[str, ...]) -> LoggedObservation | None:
         """Finishes a worker that has held other libraries: one rebuilt at the same path would not be loaded afresh."""
         stale = bool(libraries and self._libraries and libraries != self._libraries)
         self._libraries = libraries or self._libraries
         return self.finish() if stale else None
 
-    def finish(self) -> Sighting | None:
+    def finish(self) -> LoggedObservation | None:
         """Lets the shared worker exit as a program would, and returns what happened unless that was nothing."""
         if not (worker := self._shared):
             return None
@@ -79,9 +79,9 @@ class Supervisor:
             worker.wait_for_exit(_EXIT_SECONDS)
             return Observation("ok")
 
-        sighting = self._watch(worker, _EXIT_SECONDS, leave)
+        logged = self._watch(worker, _EXIT_SECONDS, leave)
         self._retire(worker)
-        return None if sighting.observation.outcome == "ok" else sighting
+        return None if logged.observation.outcome == "ok" else logged
 
     def abort(self) -> None:
         """Kills every worker at once. May be called from any thread."""
@@ -117,18 +117,18 @@ class Supervisor:
             worker.wait_for_exit(timeout)
         return reply.observation
 
-    def _watch(self, worker: WorkerProcess, timeout: float, action: Callable[[], Observation]) -> Sighting:
+    def _watch(self, worker: WorkerProcess, timeout: float, action: Callable[[], Observation]) -> LoggedObservation:
         try:
-            return Sighting(action(), worker.take_log())
+            return LoggedObservation(action(), worker.take_log())
         except WorkerDiedError as death:
             observation = Observation("crash", message=str(death))
         except TimeoutError:
             observation = Observation("timeout", message=f"no answer within {timeout:g} s (see --timeout)")
         if self._aborted:
             raise AbortedError
-        sighting = Sighting(replace(observation, stage=worker.stage()), worker.take_log())
+        logged = LoggedObservation(replace(observation, stage=worker.stage()), worker.take_log())
         self._retire(worker)
-        return sighting
+        return logged
 
     def _spawn(self) -> WorkerProcess:
         with self._lock:

@@ -17,7 +17,7 @@ from ort_parity.core.observation import Identity
 from ort_parity.core.steps import Stage
 from ort_parity.core.values.digests import digest_of_file
 from ort_parity.errors import ParityError
-from ort_parity.execute.adapter import Binding
+from ort_parity.execute.adapter import Adapter
 from ort_parity.execute.interpreter import Interpreter
 from ort_parity.execute.protocol import STAGE_BYTES, Broken, Launch, Observed, Ready, Request, StagedStep, encode
 
@@ -28,7 +28,7 @@ def main(channel_fd: str, stage_fd: str, identify: str, launch_json: str) -> Non
     channel.set_inheritable(False)
     launch = msgspec.json.decode(launch_json, type=Launch)
     try:
-        binding: Binding = importlib.import_module(f"ort_parity.{launch.binding}.adapter").start(launch.settings)
+        binding: Adapter = importlib.import_module(f"ort_parity.{launch.binding}.adapter").start(launch.settings)
         channel.sendall(encode(Ready(_identify(binding) if identify == "True" else None)))
     except Exception as error:
         channel.sendall(encode(Broken(f"{type(error).__name__}: {error}")))
@@ -38,7 +38,7 @@ def main(channel_fd: str, stage_fd: str, identify: str, launch_json: str) -> Non
     _serve(binding, channel, mmap.mmap(int(stage_fd), STAGE_BYTES))
 
 
-def _serve(binding: Binding, channel: socket.socket, stage_memory: mmap.mmap) -> None:
+def _serve(binding: Adapter, channel: socket.socket, stage_memory: mmap.mmap) -> None:
     def enter(stage: Stage) -> None:
         stage_memory[:] = stage.encode().ljust(STAGE_BYTES)
 
@@ -60,7 +60,7 @@ def _serve(binding: Binding, channel: socket.socket, stage_memory: mmap.mmap) ->
     binding.exit()
 
 
-def _identify(binding: Binding) -> Identity:
+def _identify(binding: Adapter) -> Identity:
     binding.start_environment()
     versions = binding.versions()
     mappings = os.fsdecode(Path("/proc/self/maps").read_bytes()).splitlines()

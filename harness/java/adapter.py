@@ -13,7 +13,7 @@ from ort_parity.core.status_codes import status_named
 from ort_parity.core.steps import ModelSource, ProviderRoute, RegisterRoute, RunRoute
 from ort_parity.core.values.data import Data
 from ort_parity.execute.adapter import (
-    Binding,
+    Adapter,
     Call,
     Handle,
     Metadata,
@@ -21,9 +21,8 @@ from ort_parity.execute.adapter import (
     UnsupportedError,
     Versions,
 )
-from ort_parity.java.setters import SETTERS
+from ort_parity.java.declaration import BINDING
 from ort_parity.java.values import Values, describe, direct_buffer, java
-from ort_parity.providers.registry import GpuProvider
 
 _JVM_FLAGS = (
     "-XX:+IgnoreUnrecognizedVMOptions",
@@ -43,7 +42,7 @@ _JVM_FLAGS = (
 _OPTIMIZATION_LEVELS = {"disable": "NO_OPT", "basic": "BASIC_OPT", "extended": "EXTENDED_OPT", "all": "ALL_OPT"}
 
 
-def start(settings: Mapping[str, str]) -> Binding:
+def start(settings: Mapping[str, str]) -> Adapter:
     package = Path(settings["package"])
     jpype.startJVM(
         *_JVM_FLAGS,
@@ -111,7 +110,7 @@ class JavaBinding:
         elif key == "execution_mode":
             options.setExecutionMode(java(f"{nested}ExecutionMode").valueOf(value.upper()))
         else:
-            getattr(options, SETTERS[key])(value)
+            getattr(options, BINDING.setters[key])(value)
 
     def add_config_entry(self, options: Handle, key: str, value: str) -> None:
         options.addConfigEntry(key, value)
@@ -127,7 +126,7 @@ class JavaBinding:
         else:
             options.addInitializer(name, value)
 
-    def new_provider_options(self, provider: GpuProvider) -> Handle:
+    def new_provider_options(self, provider: str) -> Handle:
         return java(f"ai.onnxruntime.providers.Ort{'CUDA' if provider == 'cuda' else 'TensorRT'}ProviderOptions")()
 
     def update_provider_options(self, provider_options: Handle, update: Mapping[str, str] | str) -> None:
@@ -138,16 +137,14 @@ class JavaBinding:
                 provider_options.add(key, value)
 
     def add_provider(
-        self, options: Handle, provider: GpuProvider, route: ProviderRoute, provider_options: Handle | None
+        self, options: Handle, provider: str, route: ProviderRoute, provider_options: Handle | None
     ) -> None:
         if (provider, route) == ("tensorrt", "default"):
             raise UnsupportedError("Java's addTensorrt needs an argument")
         arguments = {"default": (), "device-id": (0,), "options": (provider_options,)}[route]
         (options.addCUDA if provider == "cuda" else options.addTensorrt)(*arguments)
 
-    def provider_options(
-        self, provider: GpuProvider, provider_options: Handle, session: Handle | None
-    ) -> dict[str, str]:
+    def provider_options(self, provider: str, provider_options: Handle, session: Handle | None) -> dict[str, str]:
         return parse_options(str(provider_options.getOptionsString()))
 
     def enable_profiling(self, options: Handle, prefix: str) -> None:

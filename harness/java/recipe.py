@@ -10,10 +10,9 @@ from ort_parity.execute.protocol import Launch
 from ort_parity.java.toolchain import JVM_LIBRARY, OLDEST_JAVA, find_java_home, find_maven
 from ort_parity.provision.cache import Cache
 from ort_parity.provision.native_builds import with_native
-from ort_parity.provision.packages import Wanted, extract, open_package
-from ort_parity.provision.tools import Workshop
+from ort_parity.provision.packages import PackageRequest, extract, open_package
+from ort_parity.provision.tools import Builder
 
-TITLE = "The Java package"
 _HERE = Path(__file__).parent
 _SOURCES = (_HERE / "Bridge.java", _HERE / "Timing.java")
 _ALL_NATIVES = "ai/onnxruntime/native/"
@@ -31,18 +30,18 @@ def check_packages(files: tuple[Path, ...]) -> None:
             )
 
 
-def provision(wanted: Wanted, cache: Cache) -> Launch:
+def provision(wanted: PackageRequest, cache: Cache) -> Launch:
     artifact = "onnxruntime_gpu" if wanted.gpu and not wanted.files else "onnxruntime"
     # The GPU jar's own providers are 600 MB, which another native build makes needless.
     natives = "libonnxruntime4j_jni.so" if wanted.native else ""
 
-    def build(shop: Workshop) -> None:
+    def build(builder: Builder) -> None:
         home = find_java_home(cache, needs_compiler=True)
-        jar = wanted.files[0] if wanted.files else _fetch(shop, cache, home, artifact, wanted.version)
-        _unpack(jar, natives, shop.out)
+        jar = wanted.files[0] if wanted.files else _fetch(builder, cache, home, artifact, wanted.version)
+        _unpack(jar, natives, builder.out)
         javac: list[str | Path] = [home / "bin/javac", "--release", str(OLDEST_JAVA), "-d", "../out/bridge"]
-        shop.run(
-            [*javac, "-cp", "../out/classes.jar", *(shutil.copy(source, shop.scratch) for source in _SOURCES)],
+        builder.run(
+            [*javac, "-cp", "../out/classes.jar", *(shutil.copy(source, builder.scratch) for source in _SOURCES)],
             failure=f"Cannot compile with the JDK at {home}",
             remedy="Set JAVA_HOME to a working JDK.",
         )
@@ -57,16 +56,16 @@ def provision(wanted: Wanted, cache: Cache) -> Launch:
     return Launch("java", {"jvm": str(jvm), "package": str(package), "native": str(native)}, str(native))
 
 
-def _fetch(shop: Workshop, cache: Cache, home: Path, artifact: str, version: str) -> Path:
-    shutil.copy(_HERE / "pom.xml", shop.scratch)
+def _fetch(builder: Builder, cache: Cache, home: Path, artifact: str, version: str) -> Path:
+    shutil.copy(_HERE / "pom.xml", builder.scratch)
     # -U, or Maven would remember a failed download for a day.
-    shop.run(
+    builder.run(
         [find_maven(cache), "-B", "-q", "-U", f"-Dort.artifact={artifact}", f"-Dort.version={version}"],
         env={"JAVA_HOME": str(home)},
         failure=f"Maven cannot fetch com.microsoft.onnxruntime:{artifact}:{version}",
         remedy="Choose a release that your Maven repository has, with --ort-version java=VERSION.",
     )
-    return shop.scratch / "onnxruntime.jar"
+    return builder.scratch / "onnxruntime.jar"
 
 
 def _unpack(jar_path: Path, natives: str, folder: Path) -> None:

@@ -3,46 +3,35 @@
 import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
 from typing import get_args
 
 from msgspec.structs import asdict
 
-from ort_parity.catalogue.known import KnownDifference, amend
+from ort_parity.catalogue.known import read_amendments
 from ort_parity.core import labels
-from ort_parity.core.expectations import Tolerances, require_usable
+from ort_parity.core.expectations import require_usable
+from ort_parity.core.known import amend
+from ort_parity.core.wording import counted, names
 from ort_parity.errors import InputError, MachineError
+from ort_parity.judge import verdicts
 from ort_parity.judge.compare.values import Comparator
-from ort_parity.judge.coverage import Demands, unmet
+from ort_parity.judge.coverage import unmet
+from ort_parity.judge.criteria import Criteria
 from ort_parity.judge.explain.option_table import option_rows
-from ort_parity.judge.explain.wording import counted, ending, names
+from ort_parity.judge.explain.wording import ending
 from ort_parity.judge.findings import FAILING, Finding, Verdict
 from ort_parity.judge.merging import gaps, gather, group_by_release
 from ort_parity.judge.predictions import Predictions
 from ort_parity.judge.report import BindingSummary, Cause, ExitFault, Loaded, OptionRow, Report
 from ort_parity.judge.scales import Scales
-from ort_parity.judge.verdicts import judge
 from ort_parity.store.reader import StoredRun
 
 
-@dataclass(frozen=True)
-class Criteria:
-    """What to judge by, on top of what the runs themselves hold."""
-
-    known: Sequence[Path | KnownDifference] = ()
-    tolerances: Tolerances = field(default_factory=Tolerances)
-    # None for a run on its own, which may rightly be one shard of many.
-    demands: Demands | None = None
-    # Further lines for `not_checked`.
-    notes: Sequence[str] = ()
-
-
-def build_report(runs: Sequence[StoredRun], criteria: Criteria, comparator: Comparator | None = None) -> Report:
+def judge(runs: Sequence[StoredRun], criteria: Criteria, comparator: Comparator | None = None) -> Report:
     comparator = comparator or Comparator()
     releases = group_by_release(runs)
     if criteria.tolerances.atol or criteria.tolerances.rtol:
-        entries = (entry for run in runs for entries in run.entries.values() for entry in entries)
+        entries = (entry for run in runs for entries in run.lines.values() for entry in entries)
         require_usable(
             criteria.tolerances, {labels.parse(name).output for entry in entries for name in entry.observation.values}
         )
@@ -52,10 +41,10 @@ def build_report(runs: Sequence[StoredRun], criteria: Criteria, comparator: Comp
     options: list[OptionRow] = []
     for release in releases:
         stored = {known.id: known for run in release.runs for known in run.header.known}
-        predictions = Predictions(amend(list(stored.values()), criteria.known))
+        predictions = Predictions(amend(stored.values(), read_amendments(criteria.known, stored)))
         evidence = gather(release)
         for each in evidence:
-            finding = judge(each, predictions, Scales(each, criteria.tolerances, comparator))
+            finding = verdicts.judge(each, predictions, Scales(each, criteria.tolerances, comparator))
             finding.release = release.name if len(releases) > 1 else ""
             if finding.verdict != "match" and each.home.header.command:
                 finding.command = shlex.join([*each.home.header.command, "-k", finding.id])
@@ -168,3 +157,21 @@ def _versions(report: Report, runs: Sequence[StoredRun]) -> str:
         each.ort_version for summary in ([python] if python else report.bindings.values()) for each in summary.loaded
     }
     return text + "".join(f"; the installed onnxruntime is {version}" for version in sorted(installed - used))
+
+
+def report_of_failure(message: str, exit_status: int) -> Report:
+    """The report of a command that stopped before it could judge anything."""
+    return Report(
+        answer="No result: the run stopped before anything was judged.",
+        parity=False,
+        exit_status=exit_status,
+        counts={},
+        gaps=[message],
+        not_checked=[],
+        exit_faults=[],
+        bindings={},
+        library=None,
+        causes=[],
+        options=[],
+        checks=[],
+    )

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from itertools import combinations
 from typing import NamedTuple
 
+from ort_parity.core.wording import names
 from ort_parity.judge.compare.values import Party
 from ort_parity.judge.evidence import Witness
-from ort_parity.judge.explain.wording import ending, names
+from ort_parity.judge.explain.wording import ending
 from ort_parity.judge.findings import Difference
 from ort_parity.judge.gpu_rules import placement_difference
 from ort_parity.judge.scales import Scales, same_ending

@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 from ort_parity.core.observation import Observation
 from ort_parity.judge.compare.values import Party
 from ort_parity.store.reader import StoredRun
-from ort_parity.store.records import Entry, StoredCheck
+from ort_parity.store.records import ObservationLine, StoredCheck
 
 
 @dataclass(frozen=True, eq=False)
 class Witness:
     """One observation, and where it was made."""
 
-    entry: Entry
+    entry: ObservationLine
     run: StoredRun
     ort_version: str
 

@@ -44,7 +44,7 @@ class Difference(Struct, kw_only=True, omit_defaults=True):
     picture: Picture | None = None
 
 
-class BindingResult(Struct, frozen=True, omit_defaults=True):
+class ReportedObservation(Struct, frozen=True, omit_defaults=True):
     outcome: Outcome
     stage: Stage | None = None
     code: str | None = None
@@ -59,7 +59,7 @@ class Finding(Struct, kw_only=True, omit_defaults=True):
     id: str
     verdict: Verdict
     summary: str
-    bindings: dict[str, BindingResult]
+    bindings: dict[str, ReportedObservation]
     provider: str
     # The ONNX Runtime releases that this verdict is about, where a merge holds several.
     release: str = ""

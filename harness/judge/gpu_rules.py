@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from ort_parity.core.check import OptionCase, Placement
 from ort_parity.core.observation import PlacedNode
 from ort_parity.core.option_text import canonical
+from ort_parity.core.wording import counted
 from ort_parity.errors import listing
 from ort_parity.judge.evidence import Witness
-from ort_parity.judge.explain.wording import counted
 
 Nodes = tuple[PlacedNode, ...] | None
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from ort_parity.core.wording import counted, names
 from ort_parity.errors import InputError, listing
 from ort_parity.judge.evidence import Evidence, Witness
-from ort_parity.judge.explain.wording import counted, names
 from ort_parity.store.reader import StoredRun
 from ort_parity.store.records import Runtime, StoredCheck
 
@@ -43,7 +43,7 @@ def gather(release: Release) -> list[Evidence]:
                     f"{evidence.home.folder} and {run.folder} ran {check.id} on different inputs or models",
                     _DIFF_REMEDY,
                 )
-            for entry in run.entries.get(check.id, ()):
+            for entry in run.lines.get(check.id, ()):
                 identity = next(each.identity for each in _runtimes(run, entry.binding, check) if each.identity)
                 evidence.witnesses.setdefault(entry.binding, []).append(Witness(entry, run, identity.ort_version))
     asked = {

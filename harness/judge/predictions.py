@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from ort_parity.catalogue.known import KnownDifference, Prediction, Symptom
-from ort_parity.core.observation import release
+from ort_parity.core.known import KnownDifference, Prediction, Symptom
 from ort_parity.core.values.tensor_store import Compound, TensorStore, Value, tensors_in
+from ort_parity.core.versions import release_of
 from ort_parity.judge.evidence import Evidence, Witness
 
 # NUL, or the first byte of a character outside the Basic Multilingual Plane.
@@ -87,7 +87,7 @@ def _covers(versions: str, version: str) -> bool:
         return True
     from packaging.specifiers import SpecifierSet
 
-    return ".".join(map(str, release(version))) in SpecifierSet(versions)
+    return ".".join(map(str, release_of(version))) in SpecifierSet(versions)
 
 
 def _shows(symptom: Symptom, evidence: Evidence, suspect: Witness) -> bool:

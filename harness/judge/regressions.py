@@ -5,13 +5,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ort_parity.core.expectations import Tolerances
+from ort_parity.core.wording import counted, names
 from ort_parity.errors import InputError, MachineError
 from ort_parity.judge.compare.tolerance import Strictness
 from ort_parity.judge.compare.values import Comparator
-from ort_parity.judge.conclusion import Criteria, build_report
+from ort_parity.judge.conclusion import judge
+from ort_parity.judge.criteria import Criteria
 from ort_parity.judge.evidence import Evidence, Witness
 from ort_parity.judge.explain.differences import describe
-from ort_parity.judge.explain.wording import counted, ending, names
+from ort_parity.judge.explain.wording import ending
 from ort_parity.judge.findings import FAILING, Finding
 from ort_parity.judge.merging import gather, group_by_release
 from ort_parity.judge.scales import same_ending
@@ -41,7 +43,7 @@ class _Side:
         if others:
             raise InputError(f"{folder} holds runs of several releases", f"Name one of the folders in {folder}/merged.")
         self.name = release.name
-        self.report = build_report(runs, criteria)
+        self.report = judge(runs, criteria)
         self.findings = {finding.id: finding for finding in self.report.checks}
         self.evidence = {each.check.id: each for each in gather(release)}
 

@@ -4,8 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from ort_parity.core.platforms import Platform
 from ort_parity.judge.findings import Finding, Verdict
-from ort_parity.providers.registry import Platform
 from ort_parity.store.records import Library, Machine
 
 
@@ -78,3 +78,8 @@ class Report(Struct, kw_only=True):
     causes: list[Cause]
     options: list[OptionRow]
     checks: list[Finding]
+
+    @property
+    def passed(self) -> bool:
+        """True only if something was compared and all of it passed."""
+        return self.exit_status == 0 and bool(self.counts.keys() & {"match", "known"})

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from ort_parity.catalogue.known import Prediction
 from ort_parity.core import labels
+from ort_parity.core.known import Prediction
 from ort_parity.judge.compare.spelling import spell
 from ort_parity.judge.evidence import Witness
 from ort_parity.judge.scales import Scales, same_ending

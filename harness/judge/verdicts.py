@@ -5,11 +5,12 @@ from itertools import combinations
 from typing import Any
 
 from ort_parity.core import labels
+from ort_parity.core.wording import names
 from ort_parity.judge import disagreement
 from ort_parity.judge.disagreement import Dispute
 from ort_parity.judge.evidence import Evidence, Witness
-from ort_parity.judge.explain.wording import ending, names, refusal
-from ort_parity.judge.findings import FAILING, BindingResult, Finding, Verdict
+from ort_parity.judge.explain.wording import ending, refusal
+from ort_parity.judge.findings import FAILING, Finding, ReportedObservation, Verdict
 from ort_parity.judge.gpu_rules import describe_placement, dropped_option, placement_fault
 from ort_parity.judge.leaks import leak_per_run
 from ort_parity.judge.predictions import Forecast, Predictions
@@ -171,13 +172,15 @@ class _Trial:
         return self._found(verdict, dispute.summary, differences=list(dispute.differences), departing=departing, **more)
 
     def _found(self, verdict: Verdict, summary: str, **more: Any) -> Finding:
-        results = {binding: BindingResult("not-run", message=why) for binding, why in self._evidence.excused.items()}
+        results = {
+            binding: ReportedObservation("not-run", message=why) for binding, why in self._evidence.excused.items()
+        }
         results |= dict.fromkeys(
-            self._evidence.lacking, BindingResult("not-run", message="no observation was recorded")
+            self._evidence.lacking, ReportedObservation("not-run", message="no observation was recorded")
         )
         for binding, (first, *_) in self._evidence.witnesses.items():
             seen, log = first.observation, first.run.read_log(first.entry.log) if verdict in FAILING else ""
-            results[binding] = BindingResult(
+            results[binding] = ReportedObservation(
                 seen.outcome, seen.stage, seen.code, seen.message, first.entry.seconds, log, seen.placement, seen.costs
             )
         return Finding(

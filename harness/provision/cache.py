@@ -9,7 +9,7 @@ import msgspec
 
 from ort_parity.core.values.digests import digest_of_file, digest_of_text
 from ort_parity.errors import MachineError
-from ort_parity.provision.tools import Workshop
+from ort_parity.provision.tools import Builder
 
 _MANIFEST = ".manifest.json"
 
@@ -51,7 +51,7 @@ class Cache:
         name: str,
         key: object,
         doing: str,
-        build: Callable[[Workshop], None],
+        build: Callable[[Builder], None],
         vital: Sequence[str] = ("**/*",),
         *,
         needs_tools: bool = True,
@@ -84,24 +84,24 @@ class Cache:
         return self.root / f"{name}-{digest_of_text(key)[:16]}"
 
 
-def _build(folder: Path, build: Callable[[Workshop], None], vital: Sequence[str]) -> None:
+def _build(folder: Path, build: Callable[[Builder], None], vital: Sequence[str]) -> None:
     staging = Path(f"{folder}.partial")
     shutil.rmtree(staging, ignore_errors=True)
-    shop = Workshop(out=staging / "out", scratch=staging / "scratch", destination=folder)
+    builder = Builder(out=staging / "out", scratch=staging / "scratch", destination=folder)
     try:
-        shop.out.mkdir(parents=True)
-        shop.scratch.mkdir()
-        build(shop)
-        files = {file for pattern in vital for file in shop.out.glob(pattern) if file.is_file()}
+        builder.out.mkdir(parents=True)
+        builder.scratch.mkdir()
+        build(builder)
+        files = {file for pattern in vital for file in builder.out.glob(pattern) if file.is_file()}
         manifest = {
-            str(file.relative_to(shop.out)): _FileState(
+            str(file.relative_to(builder.out)): _FileState(
                 file.stat().st_size, file.stat().st_mtime_ns, digest_of_file(file)
             )
             for file in files
         }
-        (shop.out / _MANIFEST).write_bytes(msgspec.json.encode(manifest))
+        (builder.out / _MANIFEST).write_bytes(msgspec.json.encode(manifest))
         shutil.rmtree(folder, ignore_errors=True)
-        shop.out.rename(folder)
+        builder.out.rename(folder)
     finally:
         shutil.rmtree(staging, ignore_errors=True)
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ort_parity.provision import conda
 from ort_parity.provision.cache import Cache
-from ort_parity.provision.tools import Workshop
+from ort_parity.provision.tools import Builder
 
 _PACKAGES = ("gxx_impl_linux-64 13.*", "sysroot_linux-64 2.28.*")
 
@@ -28,10 +28,10 @@ def find_compiler(cache: Cache) -> Compiler:
     return Compiler(prefix / "bin/x86_64-conda-linux-gnu-g++", provisioned=True)
 
 
-def _install(shop: Workshop) -> None:
-    conda.install(shop, "a C++ compiler", _PACKAGES, shop.out)
+def _install(builder: Builder) -> None:
+    conda.install(builder, "a C++ compiler", _PACKAGES, builder.out)
     # It would link everything with a run path into the cache, unquoted.
-    for specs in shop.out.glob("lib/gcc/*/*/specs"):
+    for specs in builder.out.glob("lib/gcc/*/*/specs"):
         specs.write_bytes(re.sub(rb"%\{!static:-rpath .*\}", b"", specs.read_bytes()))
 
 

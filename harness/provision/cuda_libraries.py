@@ -7,7 +7,7 @@ from ort_parity.errors import MachineError
 from ort_parity.host.binaries import SharedLibrary, read_shared_library
 from ort_parity.host.nvidia import Gpu, machine_libraries
 from ort_parity.provision.cache import Cache
-from ort_parity.provision.tools import Workshop
+from ort_parity.provision.tools import Builder
 from ort_parity.provision.wheels import install_wheels
 
 # NVIDIA's wheel for each library.
@@ -73,11 +73,11 @@ def _requirement(soname: str, major: int) -> str:
 
 
 def _install(requirements: list[str], major: int, cache: Cache) -> list[Path]:
-    def build(shop: Workshop) -> None:
+    def build(builder: Builder) -> None:
         install_wheels(
-            shop,
+            builder,
             ["--no-deps", "--only-binary=:all:", *requirements],
-            shop.out,
+            builder.out,
             failure=f"uv cannot install CUDA {major}'s libraries",
             remedy=f"Install CUDA {major} and cuDNN 9 yourself, and put them on LD_LIBRARY_PATH.",
         )

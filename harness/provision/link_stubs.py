@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from ort_parity.providers.registry import STUB_MESSAGE
+from ort_parity.core.platforms import STUB_MESSAGE
 from ort_parity.provision.cache import Cache
 from ort_parity.provision.compiler import find_compiler
 from ort_parity.provision.cuda_libraries import provider_libraries
-from ort_parity.provision.tools import Workshop
+from ort_parity.provision.tools import Builder
 
 _NO_DEVICE = 100
 _SPECIAL = {
@@ -37,13 +37,13 @@ def link_stubs(native: Path, cache: Cache) -> Path:
         for soname, (names, version) in provider_imports(native).items()
     }
 
-    def build(shop: Workshop) -> None:
+    def build(builder: Builder) -> None:
         compiler = find_compiler(cache).path
         for soname, (source, version) in sources.items():
-            (shop.scratch / "stub.cc").write_text(f'extern "C" {{\n{source}\n}}\n')
-            (shop.scratch / "stub.map").write_text(f"{version} {{ global: *; }};")
+            (builder.scratch / "stub.cc").write_text(f'extern "C" {{\n{source}\n}}\n')
+            (builder.scratch / "stub.map").write_text(f"{version} {{ global: *; }};")
             linking = f"-Wl,-soname,{soname},--version-script=stub.map,--as-needed"
-            shop.run(
+            builder.run(
                 [compiler, "-shared", "-fPIC", "-w", linking, "stub.cc", "-o", f"../out/{soname}"],
                 failure="Cannot build the link stubs",
                 remedy="Set CXX to a working C++17 compiler.",

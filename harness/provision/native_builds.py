@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ort_parity.errors import InputError
 from ort_parity.provision.cache import Cache
-from ort_parity.provision.tools import Workshop
+from ort_parity.provision.tools import Builder
 
 CORE = "libonnxruntime.so"
 
@@ -22,11 +22,11 @@ def with_native(own_files: Sequence[Path], native: Path, cache: Cache) -> Path:
     """One folder with the binding's own files and that build's libraries, as both bindings need them."""
     links = {CORE: core_library(native)} | {path.name: path for path in native.glob("libonnxruntime_providers_*.so")}
 
-    def build(shop: Workshop) -> None:
+    def build(builder: Builder) -> None:
         for name, target in links.items():
-            (shop.out / name).symlink_to(target)
+            (builder.out / name).symlink_to(target)
         for file in own_files:
-            shutil.copy(file, shop.out)
+            shutil.copy(file, builder.out)
 
     key = (sorted(links.items()), sorted(own_files))
     return cache.entry("native", key, f"linking to the native libraries in {native}", build, needs_tools=False)

@@ -12,7 +12,7 @@ from ort_parity.provision import conda
 from ort_parity.provision.cache import Cache
 from ort_parity.provision.compiler import find_compiler
 from ort_parity.provision.nvcc import find_nvcc
-from ort_parity.provision.tools import Workshop
+from ort_parity.provision.tools import Builder
 
 SOURCES = Path(ort_parity.customop_lib.__file__).parent
 # The oldest supported release: a library built on its headers loads in every later one.
@@ -35,10 +35,10 @@ def source_digest() -> str:
 def ort_headers(cache: Cache) -> Path:
     """The folder that holds onnxruntime_c_api.h and its kin."""
 
-    def build(shop: Workshop) -> None:
-        conda.install(shop, "ONNX Runtime's headers", [_HEADERS], shop.scratch / "prefix", dependencies=False)
-        for header in (shop.scratch / "prefix/include/onnxruntime/core/session").glob("*.h"):
-            shutil.copy(header, shop.out)
+    def build(builder: Builder) -> None:
+        conda.install(builder, "ONNX Runtime's headers", [_HEADERS], builder.scratch / "prefix", dependencies=False)
+        for header in (builder.scratch / "prefix/include/onnxruntime/core/session").glob("*.h"):
+            shutil.copy(header, builder.out)
 
     return cache.entry("ort-headers", _HEADERS, "fetching ONNX Runtime's headers", build)
 
@@ -47,13 +47,13 @@ def build_op_library(cache: Cache, *, cuda: bool = False, options: Mapping[str, 
     """`options` are further CMake settings."""
     sources = source_digest()
 
-    def build(shop: Workshop) -> None:
+    def build(builder: Builder) -> None:
         import cmake
         import ninja
 
         compiler = find_compiler(cache)
         # A copy, since Ninja cannot quote every path that a checkout can have.
-        shutil.copytree(SOURCES, shop.scratch / "source")
+        shutil.copytree(SOURCES, builder.scratch / "source")
         settings = {
             "CMAKE_BUILD_TYPE": "Release",
             "CMAKE_MAKE_PROGRAM": Path(ninja.BIN_DIR, "ninja"),
@@ -78,13 +78,13 @@ def build_op_library(cache: Cache, *, cuda: bool = False, options: Mapping[str, 
             *(f"-D{key}={item}" for key, item in settings.items()),
         ]
         for arguments in (configure, ["--build", "build", "-j", str(len(os.sched_getaffinity(0)))]):
-            shop.run(
+            builder.run(
                 [Path(cmake.CMAKE_BIN_DIR, "cmake"), *arguments],
                 failure=f"Cannot build the op library with {compiler.path}",
                 remedy="Set CXX to a working C++17 compiler" + ", and CUDACXX to an nvcc that supports it" * cuda + ".",
             )
-        for library in [*shop.scratch.glob("build/*.so"), *shop.scratch.glob("build/fixtures/*.so")]:
-            shutil.move(library, shop.out)
+        for library in [*builder.scratch.glob("build/*.so"), *builder.scratch.glob("build/fixtures/*.so")]:
+            shutil.move(library, builder.out)
 
     doing = "building the op library" + " with its CUDA kernels" * cuda
     return OpLibrary(cache.entry("op-library", (sources, _HEADERS, cuda, options), doing, build), sources)

@@ -13,12 +13,12 @@ from ort_parity.provision.native_builds import core_library
 
 
 @dataclass(frozen=True)
-class Wanted:
+class PackageRequest:
     version: str
     # Packages that the user built. They replace the registry's, whatever version they claim.
     files: tuple[Path, ...] = ()
     # Another native build for Java or .NET: its folder, or the wheel that holds it.
-    native: "Path | Wanted | None" = None
+    native: "Path | PackageRequest | None" = None
     gpu: bool = False
     # For a bundle: the Python that the wheel is for, such as "3.12". The environment's own is then never used.
     for_python: str = ""

@@ -18,7 +18,7 @@ _DECORATION = re.compile(r"\x1b\[[0-9;]*m|^.*\.csproj : |^\W+|\[ERROR\] |ERROR\]
 
 
 @dataclass(frozen=True)
-class Workshop:
+class Builder:
     """Where a cache entry is built: `out` becomes `destination`, and `scratch` is thrown away."""
 
     out: Path

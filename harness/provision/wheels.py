@@ -6,15 +6,17 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from ort_parity.provision.tools import Workshop
+from ort_parity.provision.tools import Builder
 
 
-def install_wheels(shop: Workshop, arguments: Sequence[str | Path], target: Path, *, failure: str, remedy: str) -> None:
+def install_wheels(
+    builder: Builder, arguments: Sequence[str | Path], target: Path, *, failure: str, remedy: str
+) -> None:
     import uv
 
     # Without --no-cache, uv would keep a second copy, and could mistake a rebuilt wheel for the last one.
     command: list[str | Path] = [uv.find_uv_bin(), "pip", "install", "--no-cache", "--python", sys.executable]
-    shop.run([*command, "--target", target, *arguments], env=_pip_mirror(), failure=failure, remedy=remedy)
+    builder.run([*command, "--target", target, *arguments], env=_pip_mirror(), failure=failure, remedy=remedy)
 
 
 def _pip_mirror() -> dict[str, str]:

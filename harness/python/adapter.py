@@ -15,7 +15,7 @@ from ort_parity.core.status_codes import status_named
 from ort_parity.core.steps import ModelSource, ProviderRoute, RegisterRoute, RunRoute
 from ort_parity.core.values.data import Data
 from ort_parity.execute.adapter import (
-    Binding,
+    Adapter,
     Call,
     Handle,
     Metadata,
@@ -23,7 +23,6 @@ from ort_parity.execute.adapter import (
     UnsupportedError,
     Versions,
 )
-from ort_parity.providers.registry import GpuProvider
 from ort_parity.python.values import Input, Values, describe, needs_ort_value
 
 _OPTIMIZATION_LEVELS = {
@@ -35,7 +34,7 @@ _OPTIMIZATION_LEVELS = {
 _PROVIDERS = {"cuda": "CUDAExecutionProvider", "tensorrt": "TensorrtExecutionProvider"}
 
 
-def start(settings: Mapping[str, str]) -> Binding:
+def start(settings: Mapping[str, str]) -> Adapter:
     # Only onnxruntime comes from that folder: the rest of the environment stays as it is.
     spec = importlib.machinery.PathFinder.find_spec("onnxruntime", [settings["site"]])
     assert spec and spec.loader
@@ -117,7 +116,7 @@ class PythonBinding:
         else:
             options.add_initializer(name, value.as_ort_value())
 
-    def new_provider_options(self, provider: GpuProvider) -> Handle:
+    def new_provider_options(self, provider: str) -> Handle:
         return _ProviderOptions()
 
     def update_provider_options(self, provider_options: Handle, update: Mapping[str, str] | str) -> None:
@@ -126,14 +125,12 @@ class PythonBinding:
         provider_options.values.update(update)
 
     def add_provider(
-        self, options: Handle, provider: GpuProvider, route: ProviderRoute, provider_options: Handle | None
+        self, options: Handle, provider: str, route: ProviderRoute, provider_options: Handle | None
     ) -> None:
         values = provider_options.values if provider_options else {"device_id": 0}
         options.providers += (_PROVIDERS[provider] if route == "default" else (_PROVIDERS[provider], values),)
 
-    def provider_options(
-        self, provider: GpuProvider, provider_options: Handle, session: Handle | None
-    ) -> dict[str, str]:
+    def provider_options(self, provider: str, provider_options: Handle, session: Handle | None) -> dict[str, str]:
         return dict(session.get_provider_options().get(_PROVIDERS[provider], {})) if session else {}
 
     def enable_profiling(self, options: Handle, prefix: str) -> None:

@@ -7,11 +7,9 @@ from pathlib import Path
 from ort_parity.errors import InputError
 from ort_parity.execute.protocol import Launch
 from ort_parity.provision.cache import Cache
-from ort_parity.provision.packages import Wanted, open_package
-from ort_parity.provision.tools import Workshop
+from ort_parity.provision.packages import PackageRequest, open_package
+from ort_parity.provision.tools import Builder
 from ort_parity.provision.wheels import install_wheels
-
-TITLE = "The Python package"
 
 
 def check_packages(files: tuple[Path, ...]) -> None:
@@ -22,12 +20,12 @@ def check_packages(files: tuple[Path, ...]) -> None:
             raise InputError(f"{files[0]} does not hold the onnxruntime package", "Give an ONNX Runtime wheel.")
 
 
-def provision(wanted: Wanted, cache: Cache) -> Launch:
+def provision(wanted: PackageRequest, cache: Cache) -> Launch:
     site = site_folder(wanted, cache)
     return Launch("python", {"site": str(site)}, str(site / "onnxruntime/capi"))
 
 
-def site_folder(wanted: Wanted, cache: Cache) -> Path:
+def site_folder(wanted: PackageRequest, cache: Cache) -> Path:
     """The folder that holds the wanted `onnxruntime` package."""
     distribution = "onnxruntime_gpu" if wanted.gpu and not wanted.files else "onnxruntime"
     site, installed = _installed()
@@ -36,16 +34,16 @@ def site_folder(wanted: Wanted, cache: Cache) -> Path:
     requirement = wanted.files[0] if wanted.files else f"{distribution}=={wanted.version}"
     python = wanted.for_python or sysconfig.get_python_version()
 
-    def build(shop: Workshop) -> None:
+    def build(builder: Builder) -> None:
         install_wheels(
-            shop,
+            builder,
             [
                 "--no-deps",
                 "--only-binary=:all:",
                 f"--python-version={python}" if wanted.for_python else "--compile-bytecode",
                 requirement,
             ],
-            shop.out,
+            builder.out,
             failure=f"uv cannot install {requirement}",
             remedy="Choose a release that has a wheel for this Python, with --ort-version python=VERSION.",
         )

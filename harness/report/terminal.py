@@ -11,7 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from ort_parity.core.option_text import canonical
-from ort_parity.judge.explain.wording import counted
+from ort_parity.core.wording import counted
 from ort_parity.judge.findings import FAILING, Finding
 from ort_parity.judge.report import OptionRow, OptionState, Report
 from ort_parity.report.costs import cost_rows

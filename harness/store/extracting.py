@@ -23,7 +23,7 @@ def outputs_of(run: StoredRun, check: StoredCheck) -> dict[str, list[dict[str, D
     """By binding, then by iteration. A binding that failed has none."""
     by_binding: dict[str, list[dict[str, Data]]] = {}
     for binding in run.header.bindings:
-        seen = next((entry.observation for entry in run.entries.get(check.id, ()) if entry.binding == binding), None)
+        seen = next((entry.observation for entry in run.lines.get(check.id, ()) if entry.binding == binding), None)
         if seen and seen.outcome == "ok":
             iterations: dict[int, dict[str, Data]] = {}
             for name, value in seen.values.items():

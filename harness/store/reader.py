@@ -16,9 +16,9 @@ from ort_parity.store.records import (
     HEADER_FILE,
     OBSERVATIONS_FILE,
     PARTS_FOLDER,
-    Entry,
     Header,
     MergeHeader,
+    ObservationLine,
     StoredCheck,
 )
 
@@ -32,10 +32,10 @@ class StoredRun:
         self.tensors = TensorStore(folder)
         self.checks: dict[str, StoredCheck] = {}
         # By check id, in the order that they were made.
-        self.entries: dict[str, list[Entry]] = {}
+        self.lines: dict[str, list[ObservationLine]] = {}
 
-    def add(self, entry: Entry) -> None:
-        self.entries.setdefault(entry.check, []).append(entry)
+    def add(self, entry: ObservationLine) -> None:
+        self.lines.setdefault(entry.check, []).append(entry)
 
     def read_log(self, name: str) -> str:
         """Logs are only for reading, so a lost one is no damage."""
@@ -74,7 +74,7 @@ def _read_run(folder: Path, header: Header) -> StoredRun:
     run, seal = StoredRun(folder, header), header.seal
     for check in _read_journal(folder / CHECKS_FILE, StoredCheck, seal.checks_digest if seal else None):
         run.checks[check.id] = check
-    for entry in _read_journal(folder / OBSERVATIONS_FILE, Entry, seal.observations_digest if seal else None):
+    for entry in _read_journal(folder / OBSERVATIONS_FILE, ObservationLine, seal.observations_digest if seal else None):
         run.add(entry)
     for digest in {tensor.digest for value in _values(run) for tensor in tensors_in(value)}:
         path = run.tensors.folder / digest
@@ -95,6 +95,6 @@ def _values(run: StoredRun) -> Iterator[Value]:
     for check in run.checks.values():
         yield from check.inputs
         yield from check.expect.values.values() if check.expect else ()
-    for entries in run.entries.values():
+    for entries in run.lines.values():
         for entry in entries:
             yield from entry.observation.values.values()

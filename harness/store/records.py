@@ -4,14 +4,14 @@ from typing import Literal
 
 from msgspec import Raw, Struct
 
-from ort_parity.catalogue.known import KnownDifference
 from ort_parity.core.check import Terms
-from ort_parity.core.expectations import Oracle
+from ort_parity.core.expectations import Expected
+from ort_parity.core.known import KnownDifference
 from ort_parity.core.observation import Identity, Observation
+from ort_parity.core.platforms import Platform
 from ort_parity.core.values.tensor_store import Value
-from ort_parity.providers.registry import Platform
 
-FORMAT = 1
+FORMAT = 2
 HEADER_FILE = "run.json"
 CHECKS_FILE = "checks.jsonl"
 OBSERVATIONS_FILE = "observations.jsonl"
@@ -25,6 +25,10 @@ class Machine(Struct, frozen=True):
     cpu: str
     cores: int
     gpu: str = ""
+    # The instruction sets by which ONNX Runtime picks its kernels, sorted. Format 1 has none.
+    cpu_features: tuple[str, ...] = ()
+    # How many threads ONNX Runtime gives a session that does not choose. 0 where it was not recorded.
+    default_threads: int = 0
 
 
 class Runtime(Struct, frozen=True):
@@ -59,7 +63,7 @@ class Seal(Struct, frozen=True):
 
 
 class Header(Struct, kw_only=True, tag_field="kind", tag="run"):
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2
     id: str
     started: str
     # The command line, less what selects checks and places the run folder.
@@ -80,6 +84,8 @@ class Header(Struct, kw_only=True, tag_field="kind", tag="run"):
     # By provider: what the machine lacks for it.
     lacks: dict[str, str] = {}
     known: list[KnownDifference] = []
+    # The ids of the bundled entries that the user dropped.
+    retired: list[str] = []
     runtimes: list[Runtime] = []
     exit_faults: list[ExitFault] = []
     seal: Seal | None = None
@@ -88,7 +94,7 @@ class Header(Struct, kw_only=True, tag_field="kind", tag="run"):
 class MergeHeader(Struct, kw_only=True, tag_field="kind", tag="merge"):
     """A folder made by `report`, which holds whole run folders under PARTS_FOLDER."""
 
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2
     parts: list[str]
 
 
@@ -101,11 +107,11 @@ class StoredCheck(Struct, frozen=True, omit_defaults=True):
     # Each file's key in the steps, and its path: relative to the run folder, unless it is the user's own.
     files: dict[str, str] = {}
     inputs: list[Value] = []
-    expect: Oracle[Value] | None = None
+    expect: Expected[Value] | None = None
     terms: Terms = Terms()
 
 
-class Entry(Struct, frozen=True, omit_defaults=True):
+class ObservationLine(Struct, frozen=True, omit_defaults=True):
     """One observation. A second for the same check and binding is its rerun in a fresh process."""
 
     check: str

@@ -10,17 +10,17 @@ import msgspec
 from ort_parity.core.values.digests import digest_of, digest_of_file, digest_of_text
 from ort_parity.errors import writing
 from ort_parity.execute.protocol import encode
-from ort_parity.execute.supervisor import Sighting
+from ort_parity.execute.supervisor import LoggedObservation
 from ort_parity.store.folder import write_atomically
 from ort_parity.store.reader import StoredRun
 from ort_parity.store.records import (
     CHECKS_FILE,
     HEADER_FILE,
     OBSERVATIONS_FILE,
-    Entry,
     ExitFault,
     Header,
     MergeHeader,
+    ObservationLine,
     Runtime,
     Seal,
     StoredCheck,
@@ -54,14 +54,16 @@ class RunWriter:
             self.run.header.runtimes.append(runtime)
             write_header(self.run.folder, self.run.header)
 
-    def add_sighting(self, check: str, binding: str, sighting: Sighting, seconds: float) -> None:
-        entry = Entry(check, binding, sighting.observation, round(seconds, 4), self._log(check, binding, sighting.log))
+    def add_observation(self, check: str, binding: str, logged: LoggedObservation, seconds: float) -> None:
+        entry = ObservationLine(
+            check, binding, logged.observation, round(seconds, 4), self._log(check, binding, logged.log)
+        )
         with self._lock, writing(self._observations), self._observations.open("ab") as journal:
             journal.write(encode(entry))
             self.run.add(entry)
 
-    def add_exit_fault(self, binding: str, sighting: Sighting) -> None:
-        fault = ExitFault(binding, sighting.observation, self._log("exit", binding, sighting.log))
+    def add_exit_fault(self, binding: str, logged: LoggedObservation) -> None:
+        fault = ExitFault(binding, logged.observation, self._log("exit", binding, logged.log))
         with self._lock:
             self.run.header.exit_faults.append(fault)
 

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from ort_parity.core import labels
 from ort_parity.core.check import Check, Terms
-from ort_parity.core.expectations import Oracle, Tolerances, require_usable
+from ort_parity.core.expectations import Expected, Tolerances, require_usable
 from ort_parity.core.files import File
 from ort_parity.core.steps import (
     AddProvider,
@@ -121,11 +121,11 @@ class ModelPlan:
         for index, feed in enumerate(self._feeds):
             yield Run(feed, label=labels.prefix(variant, index, len(self._feeds)))
 
-    def _oracle(self) -> Oracle[Data] | None:
+    def _oracle(self) -> Expected[Data] | None:
         values = self._labelled("", self._expected, None)
         if self._exposure:
             values |= self._labelled(labels.UNEXPOSED, self._expected, self._model.outputs)
-        return Oracle(values, exact=False, partial=True) if values else None
+        return Expected(values, exact=False, partial=True) if values else None
 
     def _labelled(
         self, variant: str, expected: Sequence[Mapping[str, Data]], only: Collection[str] | None

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from ort_parity.core.check import Check, Terms
-from ort_parity.core.expectations import Oracle, Tolerances
+from ort_parity.core.expectations import Expected, Tolerances
 from ort_parity.core.files import Content
 from ort_parity.core.steps import OpenSession, Run, SetOption
 from ort_parity.core.values.arrays import as_data
@@ -58,7 +58,7 @@ def standard_checks(path: Path) -> list[Check]:
         Check(
             f"onnx/{case.name.removeprefix('test_')}",
             (_ONE_THREAD, OpenSession(Content("model.onnx", case.model)), Run(_unpack_all(case.inputs))),
-            Oracle(_unpack_all(case.outputs), exact=False, tolerances=_tolerances(case)),
+            Expected(_unpack_all(case.outputs), exact=False, tolerances=_tolerances(case)),
             Terms(standard_case=True),
         )
         for case in msgspec.msgpack.decode(path.read_bytes(), type=list[_Case])

@@ -7,7 +7,7 @@ from ort_parity.core.steps import AddProvider, ReadOptions, Step
 from ort_parity.core.values.data import Fact
 from ort_parity.core.values.onnx_protos import pb
 from ort_parity.errors import InputError, choices_remedy
-from ort_parity.providers.registry import GPU_PROVIDERS, GpuProvider, chain
+from ort_parity.providers.registry import ADDED_PROVIDERS, chain
 
 _BUILT_IN_DOMAINS = (
     "",
@@ -21,15 +21,13 @@ _BUILT_IN_DOMAINS = (
 _SHARED_KEYS = ("device_id", "has_user_compute_stream", "user_compute_stream")
 
 
-def options_by_provider(
-    options: Mapping[str, str | int | bool], providers: Sequence[str]
-) -> dict[GpuProvider, dict[str, str]]:
+def options_by_provider(options: Mapping[str, str | int | bool], providers: Sequence[str]) -> dict[str, dict[str, str]]:
     """An option with no provider's name goes to each provider that has its key."""
-    sorted_options: dict[GpuProvider, dict[str, str]] = {name: {} for each in providers for name in chain(each)}
+    sorted_options: dict[str, dict[str, str]] = {name: {} for each in providers for name in chain(each)}
     for spelling, value in options.items():
         named, _, key = spelling.rpartition(":")
-        if named and named not in GPU_PROVIDERS:
-            raise InputError(f"The option {spelling} names no GPU provider", choices_remedy(named, GPU_PROVIDERS))
+        if named and named not in ADDED_PROVIDERS:
+            raise InputError(f"The option {spelling} names no GPU provider", choices_remedy(named, ADDED_PROVIDERS))
         owners = [named] if named else _providers_with(key)
         if not (takers := [name for name in sorted_options if name in owners]):
             raise InputError(
@@ -42,11 +40,11 @@ def options_by_provider(
 
 def _providers_with(key: str) -> list[str]:
     if key in _SHARED_KEYS:
-        return list(GPU_PROVIDERS)
+        return list(ADDED_PROVIDERS)
     return ["tensorrt" if key.startswith("trt_") else "cuda"]
 
 
-def option_cases(provider: str, options: Mapping[GpuProvider, Mapping[str, str]]) -> tuple[OptionCase, ...]:
+def option_cases(provider: str, options: Mapping[str, Mapping[str, str]]) -> tuple[OptionCase, ...]:
     return tuple(
         OptionCase(name, key, value, "given") for name in chain(provider) for key, value in options[name].items()
     )
@@ -74,11 +72,11 @@ def all_nodes(nodes: Iterable["pb.NodeProto"]) -> Iterator["pb.NodeProto"]:
                 yield from all_nodes(attribute.g.node)
 
 
-def reading_back(provider: str, options: Mapping[GpuProvider, Mapping[str, str]]) -> Iterator[Step]:
+def reading_back(provider: str, options: Mapping[str, Mapping[str, str]]) -> Iterator[Step]:
     return (ReadOptions(name, tuple(options[name]), aside=True) for name in chain(provider) if options[name])
 
 
-def options_alone(id: str, provider: str, options: Mapping[GpuProvider, Mapping[str, str]]) -> Check:
+def options_alone(id: str, provider: str, options: Mapping[str, Mapping[str, str]]) -> Check:
     """The user's options against the real parsers, with no GPU."""
     from ort_parity.catalogue.options import trying
 

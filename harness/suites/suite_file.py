@@ -6,16 +6,18 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct
 
-from ort_parity.catalogue.known import BindingName, KnownDifference, validated
+from ort_parity.catalogue.known import validated
+from ort_parity.core.known import KnownDifference
 from ort_parity.core.toml_files import read_toml
 from ort_parity.errors import InputError
 from ort_parity.providers.registry import known_providers
 from ort_parity.suites.spec import ModelSpec
 
+BindingName = Literal["python", "java", "dotnet"]
 _Scalar = str | int | bool
 _Strings = str | list[str]
 
@@ -93,7 +95,7 @@ def read_suite(path: Path) -> Suite:
         [{"": each} if isinstance(each, str) else {str(name): each[name] for name in each} for each in versions],
         file.timeout,
         [path.parent / name for name in _listed(file.known)],
-        list(validated(file.difference, path).values()),
+        list(validated(file.difference, path)),
     )
 
 

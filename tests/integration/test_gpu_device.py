@@ -13,7 +13,7 @@ from ort_parity.commands.settings import Settings
 from ort_parity.core.graph import case, custom, node
 from ort_parity.core.steps import Describe
 from ort_parity.errors import MachineError
-from ort_parity.execute.pool import Crew
+from ort_parity.execute.pool import WorkerPool
 from ort_parity.host.nvidia import find_gpu
 from ort_parity.models import arithmetic, gpu_ops
 from ort_parity.provision.cache import Cache
@@ -43,8 +43,8 @@ def run_on_device(device, monkeypatch, tmp_path):
     def run_on_device(*checks):
         for name, value in device[0].items():
             monkeypatch.setenv(name, value)
-        with Crew() as crew:
-            return run_checks(checks, [Settings(tmp_path / "run", library=device[1])], crew, Progress()).report
+        with WorkerPool() as pool:
+            return run_checks(checks, [Settings(tmp_path / "run", library=device[1])], pool, Progress()).report
 
     return run_on_device
 

@@ -3,7 +3,7 @@
 import pytest
 
 from ort_parity.catalogue.building import inference
-from ort_parity.catalogue.known import amend, bundled_differences
+from ort_parity.catalogue.known import bundled_differences, read_amendments
 from ort_parity.core.graph import case
 from ort_parity.errors import InputError
 from ort_parity.suites.library_file import register_step
@@ -100,11 +100,11 @@ def test_bundled_entries_never_name_a_users_model():
 def test_mistakes_in_the_file_are_named(tmp_path, text, message):
     (tmp_path / "known.toml").write_text(text)
     with pytest.raises(InputError, match=message):
-        amend([], [tmp_path / "known.toml"])
+        read_amendments([tmp_path / "known.toml"])
 
 
 def test_a_file_saved_by_notepad_reads_the_same(tmp_path):
     text = ENTRY.format(entry="", expect=PLUS_ONE)
     (tmp_path / "plain.toml").write_text(text)
     (tmp_path / "notepad.toml").write_text(text, encoding="utf-8-sig", newline="\r\n")
-    assert amend([], [tmp_path / "notepad.toml"]) == amend([], [tmp_path / "plain.toml"])
+    assert read_amendments([tmp_path / "notepad.toml"]) == read_amendments([tmp_path / "plain.toml"])

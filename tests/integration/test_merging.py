@@ -99,8 +99,8 @@ def test_a_damaged_run(merge, tmp_path, pattern, damage):
 
 
 def test_a_run_from_a_later_release(merge, tmp_path):
-    edit_header(tmp_path / "whole", lambda header: header.update(format=2))
-    merge("whole").assert_refused(2, "format 2", "Upgrade")
+    edit_header(tmp_path / "whole", lambda header: header.update(format=99))
+    merge("whole").assert_refused(2, "format 99", "Upgrade")
 
 
 def test_runs_of_other_library_sources(merge, tmp_path):

@@ -22,8 +22,8 @@ UPPER_CHECK = {"inputs": {"x": ["abc"]}, "expected": {"y": ["ABC"]}}
 @pytest.fixture
 def from_wheel(provisioned):
     def from_wheel(requirement):
-        def build(shop):
-            install_wheels(shop, ["--no-deps", requirement], shop.out, failure=f"No {requirement}", remedy="")
+        def build(builder):
+            install_wheels(builder, ["--no-deps", requirement], builder.out, failure=f"No {requirement}", remedy="")
 
         return provisioned(Cache().entry, "test-wheel", (requirement, sys.version), "", build)
 

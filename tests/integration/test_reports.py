@@ -29,7 +29,7 @@ SCHEMA = json.loads((ROOT / "docs/report.schema.json").read_text())
 
 
 @pytest.fixture(scope="module")
-def rendered(crew, faults, op_library, tmp_path_factory):
+def rendered(pool, faults, op_library, tmp_path_factory):
     folder, x = tmp_path_factory.mktemp("report"), np.ones((4, 6), np.float32)
     planted = Node("Fault", ["x"], [HOSTILE], {"fault": "plus-one", "in": "java"}, "test.faults")
     checks = [
@@ -39,7 +39,7 @@ def rendered(crew, faults, op_library, tmp_path_factory):
         inference("types/uint16/round-trip", unary_case("Identity", "uint16")),
         inference("ops/crashes", fault_case("crash", "java"), register_step(faults)),
     ]
-    return folder, run_checks(checks, [Settings(folder, command=["ort-parity", "run"])], crew, Progress()).report
+    return folder, run_checks(checks, [Settings(folder, command=["ort-parity", "run"])], pool, Progress()).report
 
 
 @pytest.fixture(scope="module")

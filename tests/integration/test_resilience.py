@@ -24,7 +24,7 @@ from ort_parity.commands.settings import Settings
 from ort_parity.core.graph import case, node
 from ort_parity.core.values.arrays import from_numpy
 from ort_parity.core.values.value_types import TensorType
-from ort_parity.execute.pool import Crew
+from ort_parity.execute.pool import WorkerPool
 from ort_parity.models.arithmetic import one_then_two
 from ort_parity.suites.library_file import register_step
 from support import BINDINGS, COMMAND, fault_case, run_cli, save, unary_case
@@ -229,9 +229,9 @@ def test_a_soak_of_20_000_checks_holds_memory_and_handles_flat(bindings, op_libr
         return sorted(set(psutil.Process().children()) - earlier, key=lambda each: each.pid)
 
     earlier, samples, check = set(psutil.Process().children()), [], inference("", one_then_two())
-    with Crew(keep_warm=True) as crew:
+    with WorkerPool(keep_warm=True) as pool:
         checks = [replace(check, id=f"soak/{number}") for number in range(20_000)]
-        assert run_checks(checks, [Settings(tmp_path)], crew, Watch()).report.counts == {"match": 20_000}
+        assert run_checks(checks, [Settings(tmp_path)], pool, Watch()).report.counts == {"match": 20_000}
     # The controller keeps each observation, to judge it.
     allowances = [64 << 20, *[32 << 20] * 3]
     for (rss_before, handles_before), (rss_after, handles_after), allowed in zip(*samples, allowances, strict=True):

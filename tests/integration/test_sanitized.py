@@ -11,7 +11,7 @@ from ort_parity.commands.progress import Progress
 from ort_parity.commands.run.running import run_checks
 from ort_parity.commands.settings import Settings
 from ort_parity.core.steps import SetOption
-from ort_parity.execute.pool import Crew
+from ort_parity.execute.pool import WorkerPool
 from ort_parity.provision.cache import Cache
 from ort_parity.provision.compiler import find_compiler
 from ort_parity.provision.op_library import build_op_library
@@ -38,8 +38,8 @@ def run_sanitized(bindings, provisioned, monkeypatch, tmp_path):
         # Python itself frees little at exit.
         monkeypatch.setenv("ASAN_OPTIONS", "detect_leaks=0")
         checks = [replace(check, steps=(*NO_ARENA, *check.steps)) for check in checks]
-        with Crew() as crew:
-            return run_checks(checks, [Settings(tmp_path, ["python"], library=library)], crew, Progress()).report
+        with WorkerPool() as pool:
+            return run_checks(checks, [Settings(tmp_path, ["python"], library=library)], pool, Progress()).report
 
     return run_sanitized
 

@@ -18,8 +18,10 @@ MAKE_GPU_PACKAGE = ROOT.parent / "shared/nuget/make-gpu-package"
 
 
 def local_gpu_feed(version):
-    def build(shop):
-        shop.run([sys.executable, MAKE_GPU_PACKAGE, version, shop.out], failure="Cannot make a GPU package", remedy="")
+    def build(builder):
+        builder.run(
+            [sys.executable, MAKE_GPU_PACKAGE, version, builder.out], failure="Cannot make a GPU package", remedy=""
+        )
 
     return Cache().entry("test-gpu-feed", version, "", build) if MAKE_GPU_PACKAGE.exists() else None
 
@@ -35,14 +37,14 @@ def simulated_cuda(natives):
     }
     libraries |= {f"libnvrtc.so.{major}": (set(), "") for major in (12, 13)}
 
-    def build(shop):
+    def build(builder):
         compile = [find_compiler(Cache()).path, "-shared", "-fPIC", source, "rest.cc"]
         for soname, (names, version) in libraries.items():
             rest = "".join(f'extern "C" __attribute__((weak)) long {name}() {{ return 0; }}\n' for name in names)
-            (shop.scratch / "rest.cc").write_text(rest)
-            (shop.scratch / "map").write_text(f"{version} {{ global: *; }};")
+            (builder.scratch / "rest.cc").write_text(rest)
+            (builder.scratch / "map").write_text(f"{version} {{ global: *; }};")
             linking = f"-Wl,-soname,{soname},--version-script=map"
-            subprocess.run([*compile, linking, "-o", shop.out / soname], cwd=shop.scratch, check=True)
+            subprocess.run([*compile, linking, "-o", builder.out / soname], cwd=builder.scratch, check=True)
 
     return Cache().entry("test-simulated-cuda", (digest_of_file(source), sorted(map(str, natives))), "", build)
 
@@ -50,6 +52,6 @@ def simulated_cuda(natives):
 def simulated_op_library():
     source = HERE / "simulated_kernels.cc"
     kept = Cache().entry(
-        "test-simulated-kernels", digest_of_file(source), "", lambda shop: shutil.copy(source, shop.out)
+        "test-simulated-kernels", digest_of_file(source), "", lambda builder: shutil.copy(source, builder.out)
     )
     return build_op_library(Cache(), options={"WITH_CUDA": True, "CUDA_KERNELS": kept / source.name})

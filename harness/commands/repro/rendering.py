@@ -3,19 +3,18 @@
 import hashlib
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import jinja2
 
 import ort_parity
-from ort_parity.bindings import DEFAULT_VERSION, full_version
+from ort_parity.bindings import declaration
 from ort_parity.commands.repro.script import Script
 from ort_parity.core.session_options import SETTINGS
 from ort_parity.core.values.tensor_store import Tensor
-from ort_parity.dotnet.setters import PROPERTIES
-from ort_parity.java.setters import SETTERS
+from ort_parity.core.versions import DEFAULT_VERSION, full_version
 from ort_parity.judge.compare.spelling import spell
 from ort_parity.judge.findings import Finding
 from ort_parity.report.markdown import code_block
@@ -28,16 +27,16 @@ class _Template(NamedTuple):
     target: str
     # JSON's literals are also Java's and C#'s.
     quote: Callable[[Any], str] = json.dumps
-    setters: dict[str, str] | None = None
+    setters: Mapping[str, str] | None = None
 
 
 _TEMPLATES = (
     _Template("commands/repro/README.md.jinja", "README.md"),
     _Template("python/repro.py.jinja", "python/repro.py", ascii),
     _Template("java/repro-pom.xml.jinja", "java/pom.xml"),
-    _Template("java/Repro.java.jinja", "java/src/main/java/Repro.java", setters=SETTERS),
+    _Template("java/Repro.java.jinja", "java/src/main/java/Repro.java", setters=declaration("java").setters),
     _Template("dotnet/Repro.csproj.jinja", "dotnet/Repro.csproj"),
-    _Template("dotnet/Program.cs.jinja", "dotnet/Program.cs", setters=PROPERTIES),
+    _Template("dotnet/Program.cs.jinja", "dotnet/Program.cs", setters=declaration("dotnet").setters),
 )
 
 

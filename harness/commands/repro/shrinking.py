@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 
 import msgspec
 
-from ort_parity.bindings import wanted_packages
+from ort_parity.commands.packages import wanted_packages
 from ort_parity.commands.progress import Progress
 from ort_parity.commands.repro.script import plain_steps, users_file
 from ort_parity.commands.repro.subgraphs import cut, working_nodes
@@ -16,8 +16,8 @@ from ort_parity.core import labels, steps
 from ort_parity.core.check import Check
 from ort_parity.core.files import Content, File
 from ort_parity.core.values.data import Data
-from ort_parity.execute.pool import Crew
-from ort_parity.judge.explain.wording import counted
+from ort_parity.core.wording import counted
+from ort_parity.execute.pool import WorkerPool
 from ort_parity.judge.findings import Finding
 from ort_parity.store.extracting import inputs_of, outputs_of
 from ort_parity.store.reader import StoredRun
@@ -40,7 +40,7 @@ class Showing(NamedTuple):
     note: str = ""
 
 
-def shrink(original: Showing, scratch: Path, crew: Crew, progress: Progress) -> Showing:
+def shrink(original: Showing, scratch: Path, pool: WorkerPool, progress: Progress) -> Showing:
     run, check, finding, _ = original
     openings = [step for step in plain_steps(check) if isinstance(step, steps.OpenSession)]
     sound = [
@@ -54,14 +54,14 @@ def shrink(original: Showing, scratch: Path, crew: Crew, progress: Progress) -> 
     model = read_model(path)
     if sum(path.parent.joinpath(name).stat().st_size for name in (path.name, *model.file.beside)) > _LARGEST_MODEL:
         return original._replace(note="The model is whole: it is too large to cut down.")
-    return _Shrinker(original, scratch, crew, progress).shrink(model, sound[0])
+    return _Shrinker(original, scratch, pool, progress).shrink(model, sound[0])
 
 
 class _Shrinker:
-    def __init__(self, original: Showing, scratch: Path, crew: Crew, progress: Progress) -> None:
+    def __init__(self, original: Showing, scratch: Path, pool: WorkerPool, progress: Progress) -> None:
         self._original = original
         self._scratch = scratch
-        self._crew = crew
+        self._pool = pool
         self._progress = progress
         self._trials = 0
 
@@ -118,7 +118,7 @@ class _Shrinker:
         settings = Settings(
             self._scratch / str(self._trials), bindings, packages, timeout=slowest if hung else 60 + 10 * slowest
         )
-        report, (stored,) = run_checks([trial], [settings], self._crew, Progress())
+        report, (stored,) = run_checks([trial], [settings], self._pool, Progress())
         return Showing(stored, stored.checks[check.id], report.checks[0])
 
     def _steps(self, model: File, feed: dict[str, Data], first_session_only: bool) -> Iterator[steps.Step]:

@@ -8,10 +8,11 @@ from functools import cache
 from pathlib import Path
 
 import ort_parity
-from ort_parity.catalogue.known import KnownDifference
-from ort_parity.commands.run.machine_support import Survey
+from ort_parity.catalogue.known import bundled_differences
+from ort_parity.commands.run.machine_support import MachineSupport
 from ort_parity.commands.settings import Settings
 from ort_parity.core.check import Check
+from ort_parity.core.known import KnownDifference
 from ort_parity.core.values.digests import digest_of_file, digest_of_text, digest_of_tree
 from ort_parity.provision.op_library import OpLibrary
 from ort_parity.python.recipe import installed_version
@@ -19,13 +20,17 @@ from ort_parity.store.records import Header, Library, Machine
 
 
 def new_header(
-    checks: Sequence[Check], settings: Settings, known: list[KnownDifference], library: OpLibrary | None, survey: Survey
+    checks: Sequence[Check],
+    settings: Settings,
+    known: list[KnownDifference],
+    library: OpLibrary | None,
+    support: MachineSupport,
 ) -> Header:
     return Header(
         id=os.urandom(16).hex(),
         started=time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
         command=[os.fsencode(word).decode(errors="replace") for word in settings.command],
-        machine=_this_machine(survey.gpu),
+        machine=_this_machine(support.gpu),
         harness_digest=_harness_digest(),
         bindings=list(settings.bindings),
         providers=list(dict.fromkeys(check.terms.provider for check in checks)),
@@ -35,8 +40,9 @@ def new_header(
         shard=settings.shard,
         selection_digest=digest_of_text(sorted(check.id for check in checks)),
         no_device=settings.no_device,
-        lacks=survey.lacks,
+        lacks=support.lacks,
         known=known,
+        retired=sorted({entry.id for entry in bundled_differences()} - {entry.id for entry in known}),
     )
 
 

@@ -9,7 +9,7 @@ from ort_parity.providers.registry import chain
 
 
 @dataclass
-class Survey:
+class MachineSupport:
     no_device: bool
     gpu: str = ""
     # By provider: what the machine lacks for it.
@@ -19,23 +19,23 @@ class Survey:
         return terms.platform != "gpu" or not (self.no_device or terms.provider in self.lacks)
 
 
-def survey_machine(checks: Sequence[Check], *, no_device: bool) -> Survey:
+def find_machine_support(checks: Sequence[Check], *, no_device: bool) -> MachineSupport:
     """Raises if the machine has what none of the providers needs."""
-    survey = Survey(no_device)
+    support = MachineSupport(no_device)
     providers = {check.terms.provider for check in checks}
     if no_device or providers == {"cpu"}:
-        return survey
+        return support
     from ort_parity.host.nvidia import find_gpu, require_tensorrt
 
     errors = []
     for provider in sorted(providers - {"cpu"}):
         try:
-            survey.gpu = survey.gpu or find_gpu().name
+            support.gpu = support.gpu or find_gpu().name
             if "tensorrt" in chain(provider):
                 require_tensorrt()
         except MachineError as error:
             errors.append(error)
-            survey.lacks[provider] = str(error)
+            support.lacks[provider] = str(error)
     if len(errors) == len(providers):
         raise errors[0]
-    return survey
+    return support

@@ -5,20 +5,21 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from ort_parity.catalogue.known import amend, bundled_differences
+from ort_parity.catalogue.known import entries_in_force
 from ort_parity.commands.progress import Progress
-from ort_parity.commands.run.binding_runner import Lane
+from ort_parity.commands.run.binding_runner import BindingRunner
 from ort_parity.commands.run.header import new_header
-from ort_parity.commands.run.machine_support import Survey, survey_machine
+from ort_parity.commands.run.machine_support import MachineSupport, find_machine_support
 from ort_parity.commands.settings import Settings
 from ort_parity.core.check import Check
 from ort_parity.core.files import Extended, UserFile
 from ort_parity.core.selection import in_shard, select
 from ort_parity.errors import writing
-from ort_parity.execute.pool import Crew
+from ort_parity.execute.pool import WorkerPool
 from ort_parity.execute.threads import side_by_side
 from ort_parity.judge.compare.values import Comparator
-from ort_parity.judge.conclusion import Criteria, build_report
+from ort_parity.judge.conclusion import judge
+from ort_parity.judge.criteria import Criteria
 from ort_parity.judge.findings import Finding
 from ort_parity.judge.report import Report
 from ort_parity.provision.cache import Cache
@@ -36,16 +37,16 @@ class Outcome(NamedTuple):
     runs: list[StoredRun]
 
 
-def run_checks(checks: Sequence[Check], rounds: Sequence[Settings], crew: Crew, progress: Progress) -> Outcome:
+def run_checks(checks: Sequence[Check], rounds: Sequence[Settings], pool: WorkerPool, progress: Progress) -> Outcome:
     """`rounds` differ only in their packages. Several make a merged folder, with a run for each."""
     settings = rounds[0]
     selected = select(checks, settings.patterns)
     checks = in_shard(selected, settings.shard)
-    known = amend(bundled_differences(), settings.known)
-    survey = survey_machine(checks, no_device=settings.no_device)
-    crew.confirm()
-    _warm_up(crew, settings, checks, survey)
-    library = settings.library or _library_for(checks, survey, crew.cache)
+    known = entries_in_force(settings.known)
+    support = find_machine_support(checks, no_device=settings.no_device)
+    pool.confirm()
+    _warm_up(pool, settings, checks, support)
+    library = settings.library or _library_for(checks, support, pool.cache)
     comparator = Comparator()
     with claimed(settings.out, spare=[*settings.spare, *_users_files(checks)]):
         folders = [settings.out.absolute()]
@@ -55,23 +56,29 @@ def run_checks(checks: Sequence[Check], rounds: Sequence[Settings], crew: Crew, 
             folders = [folders[0] / PARTS_FOLDER / name for name in names]
         runs = []
         for each, folder in zip(rounds, folders, strict=True):
-            _warm_up(crew, each, checks, survey)
-            writer = RunWriter(folder, new_header(selected, each, known, library, survey))
+            _warm_up(pool, each, checks, support)
+            writer = RunWriter(folder, new_header(selected, each, known, library, support))
             with writing(folder):
                 writer.add_checks(list(map(Stager(folder, library).stage, checks)))
             report = _execute(
-                writer, [Lane(name, each, crew, writer, progress) for name in each.bindings], survey, comparator, crew
+                writer,
+                [BindingRunner(name, each, pool, writer, progress) for name in each.bindings],
+                support,
+                comparator,
+                pool,
             )
             runs.append(writer.run)
         if len(runs) > 1:
-            report = build_report(runs, Criteria(), comparator)
+            report = judge(runs, Criteria(), comparator)
         write_reports(report, settings.out)
     return Outcome(report, runs)
 
 
-def _execute(writer: RunWriter, lanes: Sequence[Lane], survey: Survey, comparator: Comparator, crew: Crew) -> Report:
+def _execute(
+    writer: RunWriter, lanes: Sequence[BindingRunner], support: MachineSupport, comparator: Comparator, pool: WorkerPool
+) -> Report:
     run = writer.run
-    runnable = [check for check in run.checks.values() if survey.can_run(check.terms)]
+    runnable = [check for check in run.checks.values() if support.can_run(check.terms)]
     try:
         if any(check.terms.timed for check in runnable):
             for lane in lanes:
@@ -82,7 +89,7 @@ def _execute(writer: RunWriter, lanes: Sequence[Lane], survey: Survey, comparato
             side_by_side(partial(lane.run, runnable) for lane in lanes)
         # Judged as if finished, so that a run with nothing to repeat is judged only once.
         run.header.seal = writer.current_seal()
-        report = build_report([run], Criteria(), comparator)
+        report = judge([run], Criteria(), comparator)
         run.header.seal = None
         doubtful = [
             run.checks[finding.id]
@@ -91,15 +98,15 @@ def _execute(writer: RunWriter, lanes: Sequence[Lane], survey: Survey, comparato
         ]
         side_by_side(partial(lane.run, doubtful, again=True) for lane in lanes if doubtful)
     except BaseException:
-        crew.abort()
+        pool.abort()
         raise
     writer.seal()
-    return build_report([run], Criteria(), comparator) if doubtful else report
+    return judge([run], Criteria(), comparator) if doubtful else report
 
 
-def _warm_up(crew: Crew, settings: Settings, checks: Sequence[Check], survey: Survey) -> None:
-    for platform in {check.terms.platform for check in checks if survey.can_run(check.terms)}:
-        crew.warm_up(settings, platform)
+def _warm_up(pool: WorkerPool, settings: Settings, checks: Sequence[Check], support: MachineSupport) -> None:
+    for platform in {check.terms.platform for check in checks if support.can_run(check.terms)}:
+        pool.warm_up(settings.chosen_packages(), platform)
 
 
 def _users_files(checks: Sequence[Check]) -> set[Path]:
@@ -107,8 +114,8 @@ def _users_files(checks: Sequence[Check]) -> set[Path]:
     return {file.path for file in files if isinstance(file, UserFile)}
 
 
-def _library_for(checks: Sequence[Check], survey: Survey, cache: Cache) -> OpLibrary | None:
-    platforms = {check.terms.platform for check in checks if uses_built_library(check) and survey.can_run(check.terms)}
+def _library_for(checks: Sequence[Check], support: MachineSupport, cache: Cache) -> OpLibrary | None:
+    platforms = {check.terms.platform for check in checks if uses_built_library(check) and support.can_run(check.terms)}
     return build_op_library(cache, cuda="gpu" in platforms) if platforms else None
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from ort_parity.core.observation import Observation
+from ort_parity.core.wording import counted
 from ort_parity.judge.findings import Difference
 
 _LONGEST_MESSAGE = 400
@@ -16,14 +17,6 @@ _REFUSALS = {
     "This is an invalid model": "the model is not valid by this release's own copy of the standard",
     "is not currently registered or supported": "it does not know this type",
 }
-
-
-def names(items: Sequence[str]) -> str:
-    return f"{', '.join(items[:-1])} and {items[-1]}" if len(items) > 1 else "".join(items)
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def ending(seen: Observation) -> str:

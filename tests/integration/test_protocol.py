@@ -70,9 +70,9 @@ def test_every_bundled_step_reaches_a_worker_as_it_was_staged(tmp_path):
 
 @settings(max_examples=25)
 @given(value=arrays() | TEXTS)
-def test_any_tensor_comes_back_from_every_real_binding(crew, tmp_path_factory, value):
+def test_any_tensor_comes_back_from_every_real_binding(pool, tmp_path_factory, value):
     folder = tmp_path_factory.mktemp("round-trip")
-    report, (run,) = run_checks([inference("types/any", identity(value))], [Settings(folder)], crew, Progress())
+    report, (run,) = run_checks([inference("types/any", identity(value))], [Settings(folder)], pool, Progress())
     assert report.counts == {"match": 1}
     # Equal outputs are stored once, and here they are the input too.
     assert len(list(run.tensors.folder.iterdir())) == 1

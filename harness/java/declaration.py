@@ -1,0 +1,17 @@
+"""What the Java binding says about itself."""
+
+from ort_parity.bindings import Binding
+
+BINDING = Binding(
+    title="Java",
+    reads_options_back_on=(),
+    templates={"repro-pom.xml.jinja": "pom.xml", "Repro.java.jinja": "src/main/java/Repro.java"},
+    setters={
+        "intra_op_num_threads": "setIntraOpNumThreads",
+        "inter_op_num_threads": "setInterOpNumThreads",
+        "enable_mem_pattern": "setMemoryPatternOptimization",
+        "enable_cpu_mem_arena": "setCPUArenaAllocator",
+        "use_deterministic_compute": "setDeterministicCompute",
+        "log_id": "setLoggerId",
+    },
+)

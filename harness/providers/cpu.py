@@ -1,0 +1,5 @@
+"""The CPU provider, which every session has without asking."""
+
+from ort_parity.providers.provider import Provider
+
+PROVIDER = Provider("cpu", "cpu", options_platform=None, takes_option=lambda key: False, find_device=lambda: "")
