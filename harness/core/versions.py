@@ -1,5 +1,6 @@
-"""ONNX Runtime's version numbers."""
+"""Version numbers: ONNX Runtime's, and those of the runtimes under its bindings."""
 
+import re
 from functools import cache
 
 from ort_parity.errors import InputError
@@ -7,6 +8,11 @@ from ort_parity.errors import InputError
 # A release that PyPI, Maven Central and NuGet all serve.
 DEFAULT_VERSION = "1.29.0"
 _OLDEST_RELEASE = (1, 20)
+# What follows the numbers is each registry's own, and only PyPI's is PEP 440: NuGet has 1.30.0-dev-20270101-abc123,
+# Maven 1.30.0-SNAPSHOT and Java 1.8.0_392.
+_LEADING_NUMBERS = re.compile(r"v?[0-9]+(\.[0-9]+){0,2}")
+# A typed version goes into commands and paths, so its suffix is held to what is safe in both.
+_TYPED_VERSION = re.compile(r"v?(?P<numbers>[0-9]{1,9}(\.[0-9]{1,9}){1,2})(?P<suffix>([-.a-z][-.0-9A-Za-z]*)?)")
 
 
 @cache
@@ -15,8 +21,10 @@ def release_of(version: str) -> tuple[int, int, int]:
     # Late, because workers import this module and never parse a version.
     from packaging.version import Version
 
-    # NuGet's suffixes, as in 1.30.0-dev-20270101-abc123, are not PEP 440.
-    parsed = Version(version.partition("-")[0])
+    numbers = _LEADING_NUMBERS.match(version)
+    if not numbers:
+        raise ValueError(f"{version!r} is not a version")
+    parsed = Version(numbers[0])
     return parsed.major, parsed.minor, parsed.micro
 
 
@@ -27,18 +35,13 @@ def spell_release(release: tuple[int, ...]) -> str:
 
 def full_version(typed: str) -> str:
     """A version that a user typed, as the registries spell it: `v1.29` is 1.29.0."""
-    version = typed.strip().removeprefix("v")
-    try:
-        release = release_of(version)
-    except ValueError:
-        release = None
-    if release is None or not all(character.isalnum() or character in ".-" for character in version):
+    parts = _TYPED_VERSION.fullmatch(typed.strip())
+    if not parts:
         raise InputError(f"{typed!r} is not an ONNX Runtime version", f"Write one such as {DEFAULT_VERSION}.")
+    release = release_of(parts["numbers"])
     if release < _OLDEST_RELEASE:
         raise InputError(f"ONNX Runtime {typed} is too old", f"Choose {spell_release(_OLDEST_RELEASE)} or later.")
-    if version == spell_release(release[:2]):
-        return spell_release(release)
-    return version
+    return spell_release(release) + parts["suffix"]
 
 
 @cache
