@@ -2,9 +2,14 @@
 
 from typing import Literal, TypeAlias
 
-# The CPU packages; the GPU packages over link stubs, which is enough for their option parsers; or the GPU packages on
-# a GPU.
-Platform: TypeAlias = Literal["cpu", "stubs", "gpu"]
+Platform: TypeAlias = Literal[
+    # The CPU packages.
+    "cpu",
+    # The GPU packages over link stubs, which is enough for their providers to parse options.
+    "stubs",
+    # The GPU packages on an NVIDIA GPU.
+    "gpu",
+]
 # Older providers call into CUDA while they load, and crash on the stubs.
 STUBS_SINCE = (1, 24)
 # The stubs' text for every error.

@@ -14,4 +14,15 @@ BINDING = Binding(
         "enable_cpu_mem_arena": "EnableCpuMemArena",
         "log_id": "LogId",
     },
+    routes=(
+        "library-by-handle",
+        "dimension-by-denotation",
+        "io-binding",
+        "async-run",
+        "second-route-for-all-types",
+        "explicit-close",
+        "provider-options-object",
+        "read-back-from-options",
+        "tensorrt-with-defaults",
+    ),
 )

@@ -4,6 +4,7 @@ from ort_parity.bindings import Binding
 
 BINDING = Binding(
     title="Java",
+    # Its options object only echoes what it was given.
     reads_options_back_on=(),
     templates={"repro-pom.xml.jinja": "pom.xml", "Repro.java.jinja": "src/main/java/Repro.java"},
     setters={
@@ -14,4 +15,13 @@ BINDING = Binding(
         "use_deterministic_compute": "setDeterministicCompute",
         "log_id": "setLoggerId",
     },
+    routes=(
+        "library-by-function",
+        "model-from-buffer",
+        "deterministic-compute",
+        "external-initializers",
+        "second-route-for-all-types",
+        "explicit-close",
+        "provider-options-object",
+    ),
 )

@@ -2,4 +2,11 @@
 
 from ort_parity.providers.provider import Provider
 
-PROVIDER = Provider("cpu", "cpu", options_platform=None, takes_option=lambda key: False, find_device=lambda: "")
+PROVIDER = Provider(
+    name="cpu",
+    platform="cpu",
+    options_platform=None,
+    takes_option=lambda key: False,
+    find_device=lambda: "",
+    check_families=("register", "ops", "types", "session", "errors", "lifetime"),
+)

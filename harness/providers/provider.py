@@ -1,9 +1,25 @@
 """What an execution provider says about itself."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import Literal, TypeAlias
 
 from ort_parity.core.platforms import Platform
+
+# The groups of bundled checks. catalogue/families.py says which checks each one holds.
+CheckFamily: TypeAlias = Literal[
+    "register",
+    "ops",
+    "types",
+    "session",
+    "errors",
+    "lifetime",
+    "cuda-kernels",
+    "cuda-memory",
+    "tensorrt-engines",
+    "cuda-options",
+    "tensorrt-options",
+]
 
 
 @dataclass(frozen=True)
@@ -21,3 +37,12 @@ class Provider:
     find_device: Callable[[], str]
     # Whether the op library must be built with its CUDA kernels.
     needs_cuda_kernels: bool = False
+    # The bundled checks that `run` has for it.
+    check_families: tuple[CheckFamily, ...] = ()
+    # For `doctor`: yields a phrase for each thing that it needs and finds. Raises MachineError at the first lack.
+    examine_machine: Callable[[], Iterable[str]] = tuple
+
+    @property
+    def platform_without_device(self) -> Platform:
+        """What its packages are set up on where its device is absent or unwanted."""
+        return self.options_platform or self.platform

@@ -8,4 +8,13 @@ BINDING = Binding(
     reads_options_back_on=("gpu",),
     embeds_native=True,
     templates={"repro.py.jinja": "repro.py"},
+    routes=(
+        "dimension-by-denotation",
+        "deterministic-compute",
+        "external-initializers",
+        "io-binding",
+        "async-run",
+        "read-back-from-session",
+        "tensorrt-with-defaults",
+    ),
 )
