@@ -13,7 +13,6 @@ from ort_parity.execute.pool import WorkerPool
 from ort_parity.host.nvidia import find_gpu, require_tensorrt
 from ort_parity.providers.registry import chain
 from ort_parity.provision.packages import PackageRequest
-from ort_parity.suites.library_file import inspect_library, unusable
 
 # Calls the entry point with a table whose GetApi only reports the version that it was asked for.
 _ASK_API_VERSION = """
@@ -70,6 +69,8 @@ def examine_provider(provider: str) -> Iterator[Note]:
 
 
 def examine_library(path: Path, packages: Mapping[str, PackageRequest]) -> Iterator[Note]:
+    from ort_parity.suites.library_file import inspect_library, unusable
+
     facts = inspect_library(path)
     if fault := unusable(facts):
         yield Note("problem", f"it {fault[0]}. {fault[1]}")

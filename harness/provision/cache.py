@@ -9,6 +9,7 @@ import msgspec
 
 from ort_parity.core.values.digests import digest_of_file, digest_of_text
 from ort_parity.errors import MachineError
+from ort_parity.host.user_folders import cache_root
 from ort_parity.provision.tools import Builder
 
 _MANIFEST = ".manifest.json"
@@ -18,14 +19,6 @@ class _FileState(msgspec.Struct, array_like=True):
     size: int
     modified: int
     digest: str
-
-
-def cache_root() -> Path:
-    if chosen := os.environ.get("ORT_PARITY_CACHE"):
-        return Path(chosen).expanduser().resolve()
-    import platformdirs
-
-    return platformdirs.user_cache_path("ort-parity")
 
 
 class Cache:

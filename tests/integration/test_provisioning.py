@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from elftools.elf.elffile import ELFFile
 
+from ort_parity.core.values.onnx_schema import onnx_schema
 from support import BINDINGS, ROOT, run_cli, save, unary_case
 
 MAVEN_MIRROR = """<settings><mirrors><mirror>
@@ -154,3 +155,23 @@ def test_the_controller_imports_no_binding(model, bindings, tmp_path):
         "assert not {'onnxruntime', 'jpype', 'pythonnet', 'clr'} & sys.modules.keys()"
     )
     assert run_cli(tmp_path, "check", model, command=[sys.executable, "-c", script]).status == 0
+
+
+def test_classes_from_the_kept_schema_are_onnxs_own():
+    onnx_schema()
+    script = """
+import pickle, sys
+from ort_parity.core.values.onnx_protos import pb
+assert "onnx" not in sys.modules
+model = pb.ModelProto(graph={"name": "g", "input": [{"type": {"tensor_type": {"elem_type": 1}}}]})
+import onnx
+assert pb.ModelProto is onnx.ModelProto and isinstance(model.graph, onnx.GraphProto)
+for message in (model, model.graph, model.graph.input[0].type.tensor_type):
+    assert pickle.loads(pickle.dumps(message)) == message
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_stray_onnx_py_is_the_machines_fault(cli, model, tmp_path):
+    (tmp_path / "onnx.py").touch()
+    cli("check", model, "-b", "python", env={"PYTHONPATH": str(tmp_path)}).assert_refused(3, str(tmp_path / "onnx.py"))
