@@ -20,6 +20,8 @@ _OPSETS = {"": 21, "ai.onnx.ml": 3}
 
 @dataclass(frozen=True)
 class Node:
+    """One node of a graph: an op, the names of its inputs and outputs, and its attributes."""
+
     op: str
     inputs: Sequence[str]
     outputs: Sequence[str]
@@ -28,21 +30,26 @@ class Node:
 
 
 def node(op: str, inputs: str, outputs: str, domain: str = "", **attributes: Any) -> Node:
-    """Names are separated by spaces."""
+    """A node, with the names of its inputs and of its outputs separated by spaces."""
     return Node(op, inputs.split(), outputs.split(), attributes, domain)
 
 
 def custom(op: str, inputs: str, outputs: str, **attributes: Any) -> Node:
+    """Like `node`, for an op of the bundled library."""
     return node(op, inputs, outputs, CUSTOM_DOMAIN, **attributes)
 
 
 @dataclass(frozen=True, eq=False)
 class Graph:
+    """A whole model."""
+
     nodes: Sequence[Node]
     inputs: Mapping[str, ValueType]
     outputs: Mapping[str, ValueType]
     initializers: Mapping[str, Array] = field(default_factory=dict)
+    # Whether the initializers go in a file beside the model.
     external_data: bool = False
+    # By domain, in place of the usual versions.
     opsets: Mapping[str, int] = field(default_factory=dict)
     # Further ModelProto fields, merged in last.
     extra: Mapping[str, Any] = field(default_factory=dict)
@@ -50,25 +57,11 @@ class Graph:
     denotations: Mapping[str, str] = field(default_factory=dict)
 
     def files(self) -> dict[str, bytes]:
-        """The model's file, then any that must lie beside it."""
-        from ort_parity.core.values.onnx_protos import pb, tensor_proto
-
-        model = pb.ModelProto(ir_version=_IR_VERSION, graph={"name": "check"})
-        for domain in sorted({"", *(step.domain for step in self.nodes)}):
-            model.opset_import.add(domain=domain, version=self.opsets.get(domain, _OPSETS.get(domain, 1)))
-        for index, step in enumerate(self.nodes):
-            added = model.graph.node.add(
-                op_type=step.op, name=f"{step.op}_{index}", domain=step.domain, input=step.inputs, output=step.outputs
-            )
-            added.attribute.extend(_attribute(name, value) for name, value in step.attributes.items())
-        for declared, infos in ((self.inputs, model.graph.input), (self.outputs, model.graph.output)):
-            for name, type in declared.items():
-                write_type(type, infos.add(name=name).type)
-                for dimension in infos[-1].type.tensor_type.shape.dim if self.denotations else ():
-                    dimension.denotation = self.denotations.get(dimension.dim_param, "")
-        model.graph.initializer.extend(tensor_proto(name, array) for name, array in self.initializers.items())
-        model.MergeFrom(pb.ModelProto(**self.extra))
-        beside = {EXTERNAL_DATA_FILE: _move_out(model.graph.initializer)} if self.external_data else {}
+        """The model's file, then any that must lie beside it, by name."""
+        model = _model_proto(self)
+        beside = {}
+        if self.external_data:
+            beside[EXTERNAL_DATA_FILE] = _move_data_out(model.graph.initializer)
         return {"model.onnx": model.SerializeToString(deterministic=True), **beside}
 
 
@@ -79,6 +72,7 @@ class Case:
     model: Graph
     inputs: Mapping[str, Data]
     outputs: Mapping[str, Data]
+    # False if the outputs involve rounding, and so need a tolerance.
     exact: bool = True
 
 
@@ -91,32 +85,78 @@ def case(
     exact: bool = True,
     **graph: Any,
 ) -> Case:
-    """Declares each input and output as the type of its value, unless `types` says otherwise."""
-    feed, answers = ({name: as_data(item) for name, item in side.items()} for side in (inputs, outputs))
-    input_types, output_types = (
-        {name: (types or {}).get(name) or type_of_data(side[name]) for name in side} for side in (feed, answers)
-    )
-    model = Graph([nodes] if isinstance(nodes, Node) else nodes, input_types, output_types, **graph)
-    return Case(model, feed, answers, exact)
+    """A Case around these nodes. `graph` holds further fields of its Graph.
+
+    Each input and output is declared as the type of its value, unless `types` says otherwise.
+    """
+    if isinstance(nodes, Node):
+        nodes = [nodes]
+    feed = {name: as_data(item) for name, item in inputs.items()}
+    expected = {name: as_data(item) for name, item in outputs.items()}
+    model = Graph(nodes, _declared_types(feed, types or {}), _declared_types(expected, types or {}), **graph)
+    return Case(model, feed, expected, exact)
+
+
+def _declared_types(values: Mapping[str, Data], given: Mapping[str, ValueType]) -> dict[str, ValueType]:
+    return {name: given.get(name) or type_of_data(value) for name, value in values.items()}
+
+
+def _model_proto(graph: Graph) -> "pb.ModelProto":
+    from ort_parity.core.values.onnx_protos import pb, tensor_proto
+
+    model = pb.ModelProto(ir_version=_IR_VERSION, graph={"name": "check"})
+    opsets = {**_OPSETS, **graph.opsets}
+    for domain in sorted({"", *(each.domain for each in graph.nodes)}):
+        model.opset_import.add(domain=domain, version=opsets.get(domain, 1))
+    for index, each in enumerate(graph.nodes):
+        added = model.graph.node.add(
+            op_type=each.op, name=f"{each.op}_{index}", domain=each.domain, input=each.inputs, output=each.outputs
+        )
+        added.attribute.extend(_attribute(name, value) for name, value in each.attributes.items())
+    for name, type in graph.inputs.items():
+        _declare(model.graph.input.add(name=name), type, graph.denotations)
+    for name, type in graph.outputs.items():
+        _declare(model.graph.output.add(name=name), type, graph.denotations)
+    model.graph.initializer.extend(tensor_proto(name, array) for name, array in graph.initializers.items())
+    model.MergeFrom(pb.ModelProto(**graph.extra))
+    return model
+
+
+def _declare(info: "pb.ValueInfoProto", type: ValueType, denotations: Mapping[str, str]) -> None:
+    write_type(type, info.type)
+    if denotations:
+        for dimension in info.type.tensor_type.shape.dim:
+            dimension.denotation = denotations.get(dimension.dim_param, "")
 
 
 def _attribute(name: str, value: Any) -> "pb.AttributeProto":
     from ort_parity.core.values.onnx_protos import pb, tensor_proto
 
-    if isinstance(value, Array):
-        return pb.AttributeProto(name=name, type="TENSOR", t=tensor_proto(name, value))
-    if isinstance(value, TensorType):
-        proto = pb.AttributeProto(name=name, type="TYPE_PROTO")
-        write_type(value, proto.tp)
-        return proto
-    items = value if isinstance(value, list) else [value]
-    kind = {int: "int", float: "float", str: "string"}[type(items[0])]
-    items = [item.encode() if kind == "string" else item for item in items]
-    fields: dict[str, Any] = {f"{kind}s": items} if isinstance(value, list) else {kind[0]: items[0]}
-    return pb.AttributeProto(name=name, type=kind.upper() + "S" * isinstance(value, list), **fields)
+    match value:
+        case int():
+            return pb.AttributeProto(name=name, type="INT", i=value)
+        case float():
+            return pb.AttributeProto(name=name, type="FLOAT", f=value)
+        case str():
+            return pb.AttributeProto(name=name, type="STRING", s=value.encode())
+        case [int(), *_]:
+            return pb.AttributeProto(name=name, type="INTS", ints=value)
+        case [float(), *_]:
+            return pb.AttributeProto(name=name, type="FLOATS", floats=value)
+        case [str(), *_]:
+            return pb.AttributeProto(name=name, type="STRINGS", strings=[text.encode() for text in value])
+        case Array():
+            return pb.AttributeProto(name=name, type="TENSOR", t=tensor_proto(name, value))
+        case TensorType():
+            proto = pb.AttributeProto(name=name, type="TYPE_PROTO")
+            write_type(value, proto.tp)
+            return proto
+        case _:
+            raise TypeError(f"{value!r} cannot be the value of the attribute {name}")
 
 
-def _move_out(tensors: "Sequence[pb.TensorProto]") -> bytes:
+def _move_data_out(tensors: "Sequence[pb.TensorProto]") -> bytes:
+    """Points each tensor at the external data file, and returns that file's content."""
     stored = b""
     for tensor in tensors:
         place = {"location": EXTERNAL_DATA_FILE, "offset": len(stored), "length": len(tensor.raw_data)}

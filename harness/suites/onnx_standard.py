@@ -2,6 +2,7 @@
 
 import importlib.metadata
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,23 +20,26 @@ from ort_parity.suites.tensor_files.protos import tensor_array
 
 # The cases are tiny, and starting a thread pool for each would cost more than they do.
 _ONE_THREAD = SetOption("intra_op_num_threads", 1)
+_FLOAT16_RTOL = 2e-3
 
 
-class _Packed(msgspec.Struct, array_like=True):
-    """A value: an array, or else a group of these."""
+class _StoredValue(msgspec.Struct, array_like=True):
+    """A value as the cache holds it: an array, or else a group of these."""
 
     type: str
     shape: tuple[int, ...] = ()
     data: memoryview = memoryview(b"")
     group: GroupKind | None = None
-    parts: "dict[str, _Packed]" = {}
+    parts: "dict[str, _StoredValue]" = {}
 
 
-class _Case(msgspec.Struct, array_like=True):
+class _StoredCase(msgspec.Struct, array_like=True):
+    """One of the standard's cases as the cache holds it."""
+
     name: str
     model: bytes
-    inputs: dict[str, _Packed]
-    outputs: dict[str, _Packed]
+    inputs: dict[str, _StoredValue]
+    outputs: dict[str, _StoredValue]
     atol: float
     rtol: float
 
@@ -46,39 +50,54 @@ def cases_version() -> tuple[str, ...]:
 
 
 def write_cases(path: Path) -> None:
+    """Has the onnx package build its node cases, and writes them all to one file."""
     from onnx.backend.test.loader import load_model_tests
 
     with warnings.catch_warnings(action="ignore"):
         cases = load_model_tests(kind="node")
-    path.write_bytes(msgspec.msgpack.encode(sorted(map(_pack_case, cases), key=lambda case: case.name)))
+    stored = sorted(map(_pack_case, cases), key=lambda case: case.name)
+    path.write_bytes(msgspec.msgpack.encode(stored))
 
 
 def standard_checks(path: Path) -> list[Check]:
-    return [
-        Check(
-            f"onnx/{case.name.removeprefix('test_')}",
-            (_ONE_THREAD, OpenSession(Content("model.onnx", case.model)), Run(_unpack_all(case.inputs))),
-            Expected(_unpack_all(case.outputs), exact=False, tolerances=_tolerances(case)),
-            Terms(standard_case=True),
-        )
-        for case in msgspec.msgpack.decode(path.read_bytes(), type=list[_Case])
-    ]
+    """A check for each case in a file that `write_cases` wrote."""
+    cases = msgspec.msgpack.decode(path.read_bytes(), type=list[_StoredCase])
+    return [_check_for(case) for case in cases]
 
 
-def _tolerances(case: _Case) -> Tolerances:
-    # The standard's rtol is finer than float16 itself, so the verdict would depend on the CPU.
-    halves = {name: max(case.rtol, 2e-3) for name, output in case.outputs.items() if output.type == "float16"}
-    return Tolerances({"": case.atol}, {"": case.rtol, **halves})
+def _check_for(case: _StoredCase) -> Check:
+    return Check(
+        f"onnx/{case.name.removeprefix('test_')}",
+        (_ONE_THREAD, OpenSession(Content("model.onnx", case.model)), Run(_unpack_all(case.inputs))),
+        Expected(_unpack_all(case.outputs), exact=False, tolerances=_tolerances(case)),
+        Terms(standard_case=True),
+    )
 
 
-def _pack_case(case: Any) -> _Case:
+def _tolerances(case: _StoredCase) -> Tolerances:
+    rtol = {"": case.rtol}
+    for name, output in case.outputs.items():
+        # The standard's rtol is finer than float16 itself, so the verdict would depend on the CPU.
+        if output.type == "float16":
+            rtol[name] = max(case.rtol, _FLOAT16_RTOL)
+    return Tolerances({"": case.atol}, rtol)
+
+
+def _pack_case(case: Any) -> _StoredCase:
     ((inputs, outputs),) = case.data_sets
     graph = case.model.graph
-    named = [
-        {info.name: _pack(_as_data(value)) for info, value in zip(infos, values, strict=False)}
-        for infos, values in ((graph.input, inputs), (graph.output, outputs))
-    ]
-    return _Case(case.name, case.model.SerializeToString(), named[0], named[1], case.atol, case.rtol)
+    return _StoredCase(
+        name=case.name,
+        model=case.model.SerializeToString(),
+        inputs=_pack_all(graph.input, inputs),
+        outputs=_pack_all(graph.output, outputs),
+        atol=case.atol,
+        rtol=case.rtol,
+    )
+
+
+def _pack_all(declared: "Sequence[pb.ValueInfoProto]", values: Sequence[Any]) -> dict[str, _StoredValue]:
+    return {info.name: _pack(_as_data(value)) for info, value in zip(declared, values, strict=False)}
 
 
 def _as_data(value: Any) -> Data:
@@ -87,15 +106,18 @@ def _as_data(value: Any) -> Data:
     return tensor_array(value) if isinstance(value, pb.TensorProto) else as_data(value)
 
 
-def _pack(data: Data) -> _Packed:
+def _pack(data: Data) -> _StoredValue:
     if isinstance(data, Array):
-        return _Packed(data.type, data.shape, data.data)
+        return _StoredValue(data.type, data.shape, data.data)
     assert isinstance(data, Group)
-    return _Packed("", group=data.kind, parts={name: _pack(part) for name, part in data.parts.items()})
+    return _StoredValue("", group=data.kind, parts={name: _pack(part) for name, part in data.parts.items()})
 
 
-def _unpack_all(values: dict[str, _Packed]) -> dict[str, Data]:
-    return {
-        name: Group(each.group, _unpack_all(each.parts)) if each.group else Array(each.type, each.shape, each.data)
-        for name, each in values.items()
-    }
+def _unpack_all(values: dict[str, _StoredValue]) -> dict[str, Data]:
+    return {name: _unpack(value) for name, value in values.items()}
+
+
+def _unpack(value: _StoredValue) -> Data:
+    if value.group:
+        return Group(value.group, _unpack_all(value.parts))
+    return Array(value.type, value.shape, value.data)

@@ -1,6 +1,6 @@
 """Conversions between Array and NumPy."""
 
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, assert_never
 
 import numpy as np
 import numpy.typing as npt
@@ -12,6 +12,7 @@ NDArray: TypeAlias = npt.NDArray[Any]
 
 
 def dtype_of(type: str) -> np.dtype[Any]:
+    """The NumPy type that holds this element type. Strings are Python objects."""
     if type == "string":
         return np.dtype(object)
     if not TYPES[type].in_numpy:
@@ -24,11 +25,12 @@ def dtype_of(type: str) -> np.dtype[Any]:
 
 
 def type_of(array: NDArray) -> str:
+    """The element type of a NumPy array."""
     return "string" if array.dtype.kind in "OUST" else array.dtype.name
 
 
 def from_numpy(array: NDArray) -> Array:
-    """Takes any byte order and memory layout."""
+    """A NumPy array of any byte order and memory layout as an Array. It shares the memory where it can."""
     type = type_of(array)
     if type == "string":
         return from_elements(type, array.shape, [_utf8(item) for item in array.ravel().tolist()])
@@ -40,8 +42,11 @@ def from_numpy(array: NDArray) -> Array:
 def from_bits(type: str, bits: NDArray) -> Array:
     """An array of `type` whose elements have these bit patterns."""
     raw = np.ascontiguousarray(bits).reshape(-1).view(np.uint8)
-    if (width := TYPES[type].bits) < 8:
-        raw = np.packbits(np.unpackbits(raw[:, None], axis=1, count=width, bitorder="little"), bitorder="little")
+    width = TYPES[type].bits
+    if width < 8:
+        # NumPy gives each narrow element a byte, and ONNX packs several into one.
+        low_bits = np.unpackbits(raw[:, None], axis=1, count=width, bitorder="little")
+        raw = np.packbits(low_bits, bitorder="little")
     return Array(type, bits.shape, raw.data)
 
 
@@ -50,8 +55,11 @@ def to_bits(array: Array) -> NDArray:
     if array.type == "string":
         return np.fromiter(array.elements(), object, array.count)
     width = TYPES[array.type].bits
+    if width > 64:
+        # No integer type is this wide.
+        return np.frombuffer(array.data, f"V{width // 8}")
     if width >= 8:
-        return np.frombuffer(array.data, f"u{width // 8}" if width <= 64 else f"V{width // 8}")
+        return np.frombuffer(array.data, f"u{width // 8}")
     bits = np.unpackbits(np.frombuffer(array.data, np.uint8), count=array.count * width, bitorder="little")
     return np.packbits(bits.reshape(-1, width), axis=1, bitorder="little").reshape(-1)
 
@@ -67,19 +75,23 @@ def as_numbers(type: str, bits: NDArray) -> NDArray:
     """Like `decode`, but in a wider NumPy type where a shift gives one, which spares importing ml_dtypes."""
     element = TYPES[type]
     if element.kind in ("int", "uint") and element.bits < 8:
+        # Shifting up and back down extends the sign.
         spare = 8 - element.bits
         return np.asarray((bits << spare).view(f"{element.kind}8") >> spare)
     if type in ("bfloat16", "float8_e5m2"):
-        return np.asarray(bits.astype(f"u{element.bits // 4}") << element.bits).view(f"f{element.bits // 4}")
+        # Each is the upper half of the float that is twice as wide.
+        wide_size = 2 * element.bits // 8
+        return np.asarray(bits.astype(f"u{wide_size}") << element.bits).view(f"f{wide_size}")
     return decode(type, bits)
 
 
 def to_numpy(array: Array) -> NDArray:
+    """An Array as a NumPy array. It shares the memory where it can."""
     return decode(array.type, to_bits(array)).reshape(array.shape)
 
 
 def as_data(item: object) -> Data:
-    """Takes arrays, lists of them for a sequence, and None for an empty optional."""
+    """A Python value as Data: an array, a list of them for a sequence, or None for an empty optional."""
     if isinstance(item, Array | ChunkedArray | Group | Fact):
         return item
     if item is None:
@@ -90,20 +102,34 @@ def as_data(item: object) -> Data:
 
 
 def strings(*items: str | bytes) -> NDArray:
+    """A NumPy vector of these texts, each kept whole."""
     # An object array, since NumPy's own string types drop trailing NULs.
     return np.array(items, dtype=object)
 
 
-def _utf8(item: str | bytes) -> bytes:
-    return item if isinstance(item, bytes) else item.encode(errors="surrogateescape")
-
-
 def as_plain(data: Data) -> Any:
-    """A copy, as the Python binding would return it."""
+    """A copy of the value in NumPy arrays, lists and dicts, as the Python binding would return it."""
     if isinstance(data, Array):
         return to_numpy(data).copy()
     assert isinstance(data, Group)
-    if data.kind == "map":
-        return dict(zip(*(to_numpy(data.array(part)).tolist() for part in ("keys", "values")), strict=True))
-    parts = {name: part.value if isinstance(part, Fact) else as_plain(part) for name, part in data.parts.items()}
-    return None if data.kind == "none" else list(parts.values()) if data.kind == "sequence" else parts
+    match data.kind:
+        case "none":
+            return None
+        case "sequence":
+            return [_plain_part(part) for part in data.parts.values()]
+        case "map":
+            keys = to_numpy(data.array("keys")).tolist()
+            values = to_numpy(data.array("values")).tolist()
+            return dict(zip(keys, values, strict=True))
+        case "sparse-coo" | "sparse-csr":
+            return {name: _plain_part(part) for name, part in data.parts.items()}
+        case _:
+            assert_never(data.kind)
+
+
+def _plain_part(part: Data) -> Any:
+    return part.value if isinstance(part, Fact) else as_plain(part)
+
+
+def _utf8(item: str | bytes) -> bytes:
+    return item if isinstance(item, bytes) else item.encode(errors="surrogateescape")

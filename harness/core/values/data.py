@@ -29,13 +29,16 @@ class Array:
 
     @property
     def count(self) -> int:
+        """The number of elements."""
         return math.prod(self.shape)
 
     @property
     def address(self) -> int:
+        """Where the bytes lie, for native code. They must be writable."""
         return ctypes.addressof((ctypes.c_char * len(self.data)).from_buffer(self.data))
 
     def chunks(self) -> Iterator[memoryview]:
+        """The bytes in one piece, so that an Array can be read as a ChunkedArray is."""
         yield self.data
 
     def elements(self) -> list[bytes]:
@@ -44,7 +47,8 @@ class Array:
             lengths: Sequence[int] = unpack_from(f"<{self.count}q", self.data)
             start = 8 * self.count
         else:
-            lengths, start = [TYPES[self.type].bits // 8] * self.count, 0
+            lengths = [TYPES[self.type].bits // 8] * self.count
+            start = 0
         raw = bytes(self.data)
         return [raw[begin:end] for begin, end in pairwise(accumulate(lengths, initial=start))]
 
@@ -66,6 +70,7 @@ class Group:
     parts: Mapping[str, "Data"] = field(default_factory=dict)
 
     def array(self, part: str) -> Array:
+        """The part of this name, which must be an Array."""
         found = self.parts[part]
         assert isinstance(found, Array)
         return found
@@ -84,22 +89,30 @@ NOTHING = Group("none")
 
 def view_at(address: int, size: int) -> memoryview:
     """A view of native memory, valid only as long as its owner is."""
-    return memoryview((ctypes.c_char * size).from_address(address)).cast("B") if size else memoryview(bytearray())
+    if size == 0:
+        # An empty tensor's address may be null.
+        return memoryview(bytearray())
+    return memoryview((ctypes.c_char * size).from_address(address)).cast("B")
 
 
 def from_elements(type: str, shape: Shape, elements: Sequence[bytes]) -> Array:
+    """An Array made from each element's own bytes."""
     lengths = pack(f"<{len(elements)}q", *map(len, elements)) if type == "string" else b""
     return Array(type, shape, memoryview(lengths + b"".join(elements)))
 
 
 def sequence_of(items: Iterable[Data]) -> Group:
+    """A sequence, whose parts are named by their positions."""
     return Group("sequence", {str(index): item for index, item in enumerate(items)})
 
 
 def map_of(keys: Array, values: Array) -> Group:
-    """Orders the entries by key, since Java's HashMap keeps no order and ONNX promises none."""
+    """A map, with its entries ordered by key: Java's HashMap keeps no order, and ONNX promises none."""
     pairs = list(zip(keys.elements(), values.elements(), strict=True))
-    pairs.sort(key=None if keys.type == "string" else lambda pair: int.from_bytes(pair[0], "little", signed=True))
+    if keys.type == "string":
+        pairs.sort()
+    else:
+        pairs.sort(key=lambda pair: int.from_bytes(pair[0], "little", signed=True))
     shape = (len(pairs),)
     return Group(
         "map",
@@ -111,16 +124,19 @@ def map_of(keys: Array, values: Array) -> Group:
 
 
 def sparse_of(kind: GroupKind, dense_shape: Sequence[int], values: Array, **indices: Array) -> Group:
+    """A sparse tensor. Its index arrays are `indices` for COO, and `inner` and `outer` for CSR."""
     return Group(kind, {"shape": Fact(list(dense_shape)), "values": values, **indices})
 
 
 def dense_shape(sparse: Group) -> list[int]:
+    """The shape of the dense tensor that a sparse one stands for."""
     shape = sparse.parts["shape"]
     assert isinstance(shape, Fact)
     return list(shape.value)
 
 
 def arrays_in(data: Data) -> Iterator[Array]:
+    """Every Array in a value, however deeply it is nested."""
     if isinstance(data, Array):
         yield data
     elif isinstance(data, Group):

@@ -4,14 +4,21 @@ from typing import Literal, NamedTuple
 
 
 class ElementType(NamedTuple):
+    """One type that a tensor's elements can have."""
+
     name: str
+    # Its number in TensorProto.DataType.
     onnx_code: int
+    # As in `tensor(float)`.
     onnx_name: str
+    # For a string, the width of its length.
     bits: int
     kind: Literal["float", "int", "uint", "bool", "string", "complex"]
+    # False if it takes ml_dtypes.
     in_numpy: bool = True
 
     def size_in_bytes(self, count: int) -> int:
+        """The room that this many elements take. Those narrower than a byte are packed."""
         return (count * self.bits + 7) // 8
 
 
