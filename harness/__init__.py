@@ -2,13 +2,13 @@
 
 from typing import TYPE_CHECKING
 
-from ort_parity.errors import InputError, MachineError, ParityError
+from ort_parity.errors import InputError, InternalError, MachineError, ParityError, WorkerExitError
 
 if TYPE_CHECKING:
     from ort_parity.api import Parity, Result
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "MachineError", "Parity", "ParityError", "Result"]
+__all__ = ["InputError", "InternalError", "MachineError", "Parity", "ParityError", "Result", "WorkerExitError"]
 
 
 def __getattr__(name: str) -> object:

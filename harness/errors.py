@@ -1,15 +1,41 @@
 """Expected failures: each names its cause and its remedy, and carries the exit status."""
 
+import errno
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
+# What to do about each thing that a machine can run out of.
+_SHORTAGE_REMEDIES = {
+    errno.EMFILE: "Raise the limit on open files, with `ulimit -n`.",
+    errno.ENFILE: "Close other programs.",
+    errno.ENOMEM: "Free some memory, or raise its limit.",
+    errno.ENOSPC: "Free some space.",
+    errno.EDQUOT: "Free some space, or raise the quota.",
+}
+# The loader and the threading module report a shortage in words alone.
+_SHORTAGE_PHRASES = {
+    "Too many open files": errno.EMFILE,
+    "Cannot allocate memory": errno.ENOMEM,
+    "failed to map segment": errno.ENOMEM,
+    "can't start new thread": errno.ENOMEM,
+}
+
 
 class ParityError(Exception):
+    """Any failure that ort-parity explains in one message."""
+
     status: int
 
     def __init__(self, cause: str, remedy: str) -> None:
         super().__init__(f"{cause.rstrip('. ')}. {remedy}")
-        self.cause, self.remedy = cause, remedy
+        self.cause = cause
+        self.remedy = remedy
+
+
+class WorkerExitError(ParityError, AssertionError):
+    """A binding's worker crashed or hung while exiting. That is a finding, so it fails a test as a difference does."""
+
+    status = 1
 
 
 class InputError(ParityError):
@@ -35,24 +61,61 @@ def choices_remedy(word: str, choices: Iterable[str]) -> str:
     import difflib
 
     names = list(choices)
-    if nearest := difflib.get_close_matches(word, names, n=1):
+    if not names:
+        return "Leave it out."
+    nearest = difflib.get_close_matches(word, names, n=1)
+    if nearest:
         return f"Did you mean {nearest[0]!r}?"
-    return f"Choose from: {listing(names, limit=12)}." if names else "Leave it out."
+    return f"Choose from: {listing(names, limit=12)}."
 
 
 def listing(names: Iterable[str], limit: int = 5) -> str:
+    """The first few names, separated by commas, and how many more there are."""
     names = list(names)
     rest = f" and {len(names) - limit} more" if len(names) > limit else ""
     return ", ".join(names[:limit]) + rest
 
 
+def exception_chain(error: BaseException) -> list[BaseException]:
+    """The exception, then the one that led to it, and so on."""
+    chain: list[BaseException] = []
+    link: BaseException | None = error
+    while link is not None and link not in chain:
+        chain.append(link)
+        link = link.__cause__ or link.__context__
+    return chain
+
+
+def shortage_behind(error: BaseException) -> MachineError | None:
+    """The error to report instead, if this one came of running out of memory, open files or disk space."""
+    for link in exception_chain(error):
+        if isinstance(link, MemoryError):
+            return MachineError("The machine ran out of memory", _SHORTAGE_REMEDIES[errno.ENOMEM])
+        if isinstance(link, OSError) and link.errno in _SHORTAGE_REMEDIES:
+            return MachineError(f"The machine is short of resources: {link}", _SHORTAGE_REMEDIES[link.errno])
+        if isinstance(link, ImportError | RuntimeError | OSError):
+            for phrase, code in _SHORTAGE_PHRASES.items():
+                if phrase in str(link):
+                    return MachineError(f"The machine is short of resources: {link}", _SHORTAGE_REMEDIES[code])
+    return None
+
+
 @contextmanager
 def reading(what: str, path: object) -> Iterator[None]:
-    """Turns the system's refusal to read a user's file into a message."""
+    """Turns a failure to read a user's file into a message that blames either the path or the machine."""
     try:
         yield
+    except MemoryError:
+        raise MachineError(
+            f"Cannot read the {what} {path}: the machine ran out of memory", _SHORTAGE_REMEDIES[errno.ENOMEM]
+        ) from None
     except OSError as error:
-        raise InputError(f"Cannot read the {what} {path}: {error.strerror or error}", "Check the path.") from None
+        cause = f"Cannot read the {what} {path}: {error.strerror or error}"
+        if error.errno in _SHORTAGE_REMEDIES:
+            raise MachineError(cause, _SHORTAGE_REMEDIES[error.errno]) from None
+        if error.errno == errno.EIO:
+            raise MachineError(cause, "Check the disk or the mount.") from None
+        raise InputError(cause, "Check the path.") from None
 
 
 @contextmanager
@@ -61,6 +124,7 @@ def writing(path: object) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise MachineError(
-            f"Cannot write to {path}: {error.strerror or error}", "Free some space, or choose a writable place."
-        ) from None
+        cause = f"Cannot write to {path}: {error.strerror or error}"
+        if error.errno in (errno.EMFILE, errno.ENFILE, errno.ENOMEM):
+            raise MachineError(cause, _SHORTAGE_REMEDIES[error.errno]) from None
+        raise MachineError(cause, "Free some space, or choose a writable place.") from None

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 
 class Setting(NamedTuple):
+    """What a setting's value may be: any of its type, or one of `choices` if it has some."""
+
     type: type[int] | type[bool] | type[str]
     choices: tuple[str, ...] = ()
 

@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from ort_parity.catalogue.known import validated
 from ort_parity.core.known import KnownDifference
-from ort_parity.core.toml_files import read_toml
+from ort_parity.core.toml_files import convert_table, read_table
 from ort_parity.errors import InputError
 from ort_parity.providers.registry import known_providers
 from ort_parity.suites.spec import ModelSpec
@@ -74,7 +74,9 @@ class Suite:
 
 
 def read_suite(path: Path) -> Suite:
-    file = read_toml(path, _SuiteFile, "suite", _join_dotted_keys)
+    table = read_table(path, "suite")
+    _join_dotted_keys(table)
+    file = convert_table(table, _SuiteFile, path)
     entries = [
         _located(path, f"model[{index}]", partial(_entry, model, file, path.parent))
         for index, model in enumerate(file.model)
