@@ -9,38 +9,47 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ort_parity.errors import MachineError
+from ort_parity.host.processes import describe_exit
+from ort_parity.host.shortages import raise_if_shortage, remedy_for_shortage
 
-# In a process of its own, so that the controller never initialises CUDA.
-_ASK_DRIVER = """
-import ctypes
-cuda, number, name = ctypes.CDLL("libcuda.so.1"), ctypes.c_int(), ctypes.create_string_buffer(200)
-assert cuda.cuInit(0) == 0 and cuda.cuDeviceGetCount(ctypes.byref(number)) == 0 and number.value
-cuda.cuDriverGetVersion(ctypes.byref(number)), cuda.cuDeviceGetName(name, 200, 0)
-print(number.value, name.value.decode())
-"""
+_PROBE = Path(__file__).with_name("nvidia_probe.py")
+_NO_GPU_REMEDY = "Run on one with a GPU, or add --no-device to check the options alone."
+_LIBRARY_NAME = re.compile(r"lib(cu|nv).*\.so\..*")
+_LDCONFIG_LINE = re.compile(r"^\s*(lib(?:cu|nv)\S+) .*x86-64", re.MULTILINE)
 
 
 @dataclass(frozen=True)
 class Gpu:
+    """The machine's first GPU."""
+
     name: str
     # The newest CUDA that the driver supports.
     cuda_major: int
 
 
 def find_gpu() -> Gpu:
-    answer = subprocess.run(
-        [sys.executable, "-I", "-S", "-c", _ASK_DRIVER], capture_output=True, text=True, check=False
-    )
-    if answer.returncode:
-        lack = "no NVIDIA driver" if "OSError" in answer.stderr else "no GPU that the NVIDIA driver can use"
-        raise MachineError(
-            f"This machine has {lack}", "Run on one with a GPU, or add --no-device to check the options alone."
-        )
-    version, _, name = answer.stdout.strip().partition(" ")
-    return Gpu(name, int(version) // 1000)
+    """Asks the driver. Raises MachineError, which says why, if there is no GPU to use."""
+    failure = "Cannot ask the NVIDIA driver about this machine's GPU"
+    probe = _run([sys.executable, "-I", "-S", str(_PROBE)], failure)
+    word, _, details = _last_line(probe.stdout).partition(" ")
+    match word:
+        case "gpu":
+            version, _, name = details.partition(" ")
+            return Gpu(name, int(version) // 1000)
+        case "no-driver":
+            raise MachineError("This machine has no NVIDIA driver", _NO_GPU_REMEDY)
+        case "no-gpu":
+            raise MachineError("This machine has no GPU that the NVIDIA driver can use", _NO_GPU_REMEDY)
+        case "failed":
+            reason = details
+        case _:
+            reason = _last_line(probe.stderr) or f"the probe {describe_exit(probe.returncode)}"
+    remedy = remedy_for_shortage(reason) or "Repair the driver, or add --no-device to check the options alone."
+    raise MachineError(f"{failure} ({reason})", remedy)
 
 
 def require_tensorrt() -> None:
+    """Raises MachineError unless TensorRT's libraries are on the machine."""
     if not any(name.startswith("libnvinfer.so.") for name in machine_libraries()):
         raise MachineError(
             "TensorRT's libraries (libnvinfer.so) are not on this machine",
@@ -50,23 +59,55 @@ def require_tensorrt() -> None:
 
 def machine_libraries() -> dict[str, Path | None]:
     """NVIDIA's libraries by file name, each with its folder, or None where the loader finds it unaided."""
-    sites = [Path(entry) for entry in sys.path if entry]
-    toolkits = [Path(home) for home in [os.environ.get("CUDA_HOME")] if home] + sorted(Path("/usr/local").glob("cuda*"))
-    folders = [
-        *(
-            folder
-            for site in sites
-            for pattern in ("nvidia/*/lib", "tensorrt_libs")
-            for folder in sorted(site.glob(pattern))
-        ),
-        *(toolkit / "lib64" for toolkit in toolkits),
-    ]
-    found: dict[str, Path | None] = {
-        file.name: folder for folder in reversed(folders) for file in folder.glob("lib[cn][uv]*.so.*")
-    }
-    on_path = (Path(folder) for folder in os.environ.get("LD_LIBRARY_PATH", "").split(":") if folder)
-    found |= {file.name: None for folder in on_path for file in folder.glob("lib[cn][uv]*.so.*")}
-    if ldconfig := shutil.which("ldconfig", path="/sbin:/usr/sbin"):
-        listed = subprocess.run([ldconfig, "-p"], capture_output=True, text=True, errors="replace", check=False).stdout
-        found |= dict.fromkeys(re.findall(r"^\s*(lib(?:cu|nv)\S+) .*x86-64", listed, re.MULTILINE))
+    found: dict[str, Path | None] = dict.fromkeys(_known_to_loader())
+    for folder in _install_folders():
+        for name in _libraries_in(folder):
+            found.setdefault(name, folder)
     return found
+
+
+def toolkit_programs(name: str) -> list[str]:
+    """The paths at which an installed CUDA toolkit would have this program, the likeliest first."""
+    homes = filter(None, [os.environ.get("CUDA_HOME"), "/usr/local/cuda"])
+    return [f"{home}/bin/{name}" for home in homes]
+
+
+def _known_to_loader() -> list[str]:
+    names = []
+    for folder in filter(None, os.environ.get("LD_LIBRARY_PATH", "").split(":")):
+        names += _libraries_in(Path(folder))
+    ldconfig = shutil.which("ldconfig", path="/sbin:/usr/sbin")
+    if ldconfig:
+        names += _LDCONFIG_LINE.findall(_run([ldconfig, "-p"], "Cannot list the machine's libraries").stdout)
+    return names
+
+
+def _install_folders() -> list[Path]:
+    """Where NVIDIA's wheels and toolkits put their libraries, the preferred first."""
+    folders = []
+    for site in filter(None, sys.path):
+        folders += sorted(Path(site).glob("nvidia/*/lib"))
+        folders.append(Path(site, "tensorrt_libs"))
+    if os.environ.get("CUDA_HOME"):
+        folders.append(Path(os.environ["CUDA_HOME"], "lib64"))
+    return folders + [toolkit / "lib64" for toolkit in sorted(Path("/usr/local").glob("cuda*"))]
+
+
+def _libraries_in(folder: Path) -> list[str]:
+    try:
+        return [file.name for file in folder.iterdir() if _LIBRARY_NAME.fullmatch(file.name)]
+    except OSError as error:
+        raise_if_shortage(error, f"Cannot look for NVIDIA's libraries in {folder}")
+        return []
+
+
+def _run(command: list[str], failure: str) -> subprocess.CompletedProcess[str]:
+    try:
+        return subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
+    except OSError as error:
+        raise_if_shortage(error, failure)
+        raise MachineError(f"{failure}: {error.strerror}", f"Check that {command[0]} can be run.") from None
+
+
+def _last_line(text: str) -> str:
+    return text.strip().rpartition("\n")[2]

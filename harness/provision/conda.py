@@ -4,15 +4,19 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from ort_parity.host.target import CONDA_SUBDIR
 from ort_parity.provision.cache import Cache
 from ort_parity.provision.tools import Builder
 
+_INSTALLER = Path(__file__).with_name("conda_installer.py")
+
 
 def install(builder: Builder, what: str, specs: Sequence[str], prefix: Path, *, dependencies: bool = True) -> None:
+    """Installs the packages into `prefix`. `what` names them in a message."""
+    mode = "solve" if dependencies else "exact"
     # In a process of its own, like every other tool, so that it can be killed and its output kept.
-    installer: list[str | Path] = [sys.executable, "-P", Path(__file__).with_name("conda_installer.py")]
     builder.run(
-        [*installer, prefix, builder.destination, "solve" if dependencies else "exact", *specs],
+        [sys.executable, "-P", _INSTALLER, CONDA_SUBDIR, prefix, builder.destination, mode, *specs],
         failure=f"Cannot fetch {what} from conda-forge",
         remedy="Check your conda mirror, or install it yourself.",
     )
@@ -21,6 +25,8 @@ def install(builder: Builder, what: str, specs: Sequence[str], prefix: Path, *, 
 def conda_prefix(
     cache: Cache, name: str, what: str, specs: Sequence[str], vital: Sequence[str], *, dependencies: bool = True
 ) -> Path:
+    """A cache entry that holds these packages."""
+
     def build(builder: Builder) -> None:
         install(builder, what, specs, builder.out, dependencies=dependencies)
 

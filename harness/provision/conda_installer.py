@@ -1,8 +1,12 @@
-"""Installs conda-forge packages. Usage: conda_installer.py PREFIX FINAL_PREFIX solve|exact SPEC..."""
+"""A script that installs conda-forge packages.
+
+Usage: conda_installer.py SUBDIR PREFIX FINAL_PREFIX solve|exact SPEC...
+"""
 
 import asyncio
 import os
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,15 +20,13 @@ def channel() -> str:
     condarc = Path(os.environ.get("CONDARC") or Path.home() / ".condarc")
     if condarc.is_file():
         settings = yaml.safe_load(condarc.read_bytes()) or {}
-    base = (
-        os.environ.get("CONDA_CHANNEL_ALIAS")
-        or (settings.get("custom_channels") or {}).get("conda-forge")
-        or settings.get("channel_alias")
-    )
+    custom_channels = settings.get("custom_channels") or {}
+    base = os.environ.get("CONDA_CHANNEL_ALIAS") or custom_channels.get("conda-forge") or settings.get("channel_alias")
     return f"{base.rstrip('/')}/conda-forge" if base else "conda-forge"
 
 
-async def install(prefix: str, final_prefix: str, mode: str, *specs: str) -> None:
+async def install(subdir: str, prefix: str, final_prefix: str, mode: str, *specs: str) -> None:
+    """Installs into `prefix`, for use once that is renamed to `final_prefix`. `exact` leaves dependencies out."""
     downloads = Path("downloads").resolve()
     client = rattler.Client.from_config(rattler.Config.load_from_default_locations("pixi"))
     gateway = rattler.Gateway(cache_dir=downloads, client=client)
@@ -32,15 +34,18 @@ async def install(prefix: str, final_prefix: str, mode: str, *specs: str) -> Non
         machine = rattler.VirtualPackage.detect()
         records = await rattler.solve([channel()], specs, gateway=gateway, virtual_packages=machine)
     else:
-        records = []
-        for spec in specs:
-            found = await gateway.query([channel()], ["linux-64", "noarch"], [spec], recursive=False)
-            if not (candidates := [record for subdir in found for record in subdir]):
-                raise LookupError(f"the channel has no {spec}")
-            records.append(max(candidates, key=lambda record: (record.version, record.build_number)))
+        records = [await _newest(gateway, [subdir, "noarch"], spec) for spec in specs]
     await rattler.install(
         records, prefix, cache_dir=downloads, client=client, show_progress=False, alternative_target_prefix=final_prefix
     )
+
+
+async def _newest(gateway: rattler.Gateway, subdirs: Sequence[Any], spec: str) -> rattler.RepoDataRecord:
+    by_subdir = await gateway.query([channel()], subdirs, [spec], recursive=False)
+    candidates = [record for records in by_subdir for record in records]
+    if not candidates:
+        raise LookupError(f"the channel has no {spec}")
+    return max(candidates, key=lambda record: (record.version, record.build_number))
 
 
 if __name__ == "__main__":

@@ -5,22 +5,27 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ort_parity.errors import InputError
+from ort_parity.host.target import library_file
 from ort_parity.provision.cache import Cache
 from ort_parity.provision.tools import Builder
 
-CORE = "libonnxruntime.so"
+CORE_LIBRARY = library_file("onnxruntime")
 
 
 def core_library(folder: Path) -> Path:
-    """A wheel has it only under its full version."""
-    if found := [path for path in sorted(folder.glob(f"{CORE}*")) if path.is_file() and not path.name.endswith(".dbg")]:
-        return found[0]
-    raise InputError(f"There is no {CORE} in {folder}", "Give --native the folder that holds it, or `wheel`.")
+    """ONNX Runtime's own library in a folder of native libraries. Raises InputError if there is none."""
+    # A wheel has it only under its full version.
+    for path in sorted(folder.glob(f"{CORE_LIBRARY}*")):
+        if path.is_file() and path.suffix != ".dbg":
+            return path
+    raise InputError(f"There is no {CORE_LIBRARY} in {folder}", "Give --native the folder that holds it, or `wheel`.")
 
 
 def with_native(own_files: Sequence[Path], native: Path, cache: Cache) -> Path:
-    """One folder with the binding's own files and that build's libraries, as both bindings need them."""
-    links = {CORE: core_library(native)} | {path.name: path for path in native.glob("libonnxruntime_providers_*.so")}
+    """A folder with copies of a binding's own files and links to that build's libraries, which must lie together."""
+    links = {CORE_LIBRARY: core_library(native)}
+    for provider in native.glob(library_file("onnxruntime_providers_*")):
+        links[provider.name] = provider
 
     def build(builder: Builder) -> None:
         for name, target in links.items():

@@ -4,6 +4,7 @@ import os
 import shutil
 from pathlib import Path
 
+from ort_parity.host.nvidia import toolkit_programs
 from ort_parity.provision.cache import Cache
 from ort_parity.provision.conda import conda_prefix
 
@@ -12,8 +13,9 @@ _PACKAGES = ("cuda-nvcc-impl 12.9.*", "cuda-nvcc-tools", "cuda-cudart-static", "
 
 
 def find_nvcc(cache: Cache) -> Path:
-    homes = (os.environ.get("CUDA_HOME"), "/usr/local/cuda")
-    for candidate in (os.environ.get("CUDACXX"), "nvcc", *(f"{home}/bin/nvcc" for home in homes if home)):
-        if candidate and (path := shutil.which(candidate)):
+    """The `nvcc` program. Fetches it if the machine has none."""
+    for candidate in filter(None, (os.environ.get("CUDACXX"), "nvcc", *toolkit_programs("nvcc"))):
+        path = shutil.which(candidate)
+        if path:
             return Path(path)
     return conda_prefix(cache, "nvcc", "nvcc", _PACKAGES, ["bin/nvcc"]) / "bin/nvcc"

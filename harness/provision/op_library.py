@@ -1,6 +1,5 @@
 """Builds customop_lib with CMake."""
 
-import os
 import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,6 +7,7 @@ from pathlib import Path
 
 import ort_parity.customop_lib
 from ort_parity.core.values.digests import digest_of_tree
+from ort_parity.host.target import library_file
 from ort_parity.provision import conda
 from ort_parity.provision.cache import Cache
 from ort_parity.provision.compiler import find_compiler
@@ -21,14 +21,18 @@ _HEADERS = "onnxruntime-cpp ==1.20.1 *cpu"
 
 @dataclass(frozen=True)
 class OpLibrary:
+    """One build of the bundled op library, with the faulty libraries that checks of loading use."""
+
     folder: Path
     source_digest: str
 
     def path(self, target: str = "customop") -> Path:
-        return self.folder / f"lib{target}.so"
+        """The library that one of CMakeLists.txt's targets made."""
+        return self.folder / library_file(target)
 
 
 def source_digest() -> str:
+    """Changes whenever the op library's sources do."""
     return digest_of_tree(SOURCES)
 
 
@@ -44,47 +48,45 @@ def ort_headers(cache: Cache) -> Path:
 
 
 def build_op_library(cache: Cache, *, cuda: bool = False, options: Mapping[str, object] | None = None) -> OpLibrary:
-    """`options` are further CMake settings."""
+    """The op library, with its CUDA kernels or without, built first if need be. `options` are CMake settings."""
     sources = source_digest()
 
     def build(builder: Builder) -> None:
-        import cmake
-        import ninja
+        _compile(builder, cache, options or {}, cuda=cuda)
 
-        compiler = find_compiler(cache)
-        # A copy, since Ninja cannot quote every path that a checkout can have.
-        shutil.copytree(SOURCES, builder.scratch / "source")
-        settings = {
-            "CMAKE_BUILD_TYPE": "Release",
-            "CMAKE_MAKE_PROGRAM": Path(ninja.BIN_DIR, "ninja"),
-            "CMAKE_CXX_COMPILER": compiler.path,
-            "ORT_INCLUDE_DIR": ort_headers(cache),
-            "STATIC_CXX_RUNTIME": compiler.provisioned,
-            **(options or {}),
-        }
-        if cuda:
-            settings |= {
-                "WITH_CUDA": True,
-                "CMAKE_CUDA_COMPILER": find_nvcc(cache),
-                "CMAKE_CUDA_HOST_COMPILER": compiler.path,
-            }
-        configure = [
-            "-G",
-            "Ninja",
-            "-S",
-            "source",
-            "-B",
-            "build",
-            *(f"-D{key}={item}" for key, item in settings.items()),
-        ]
-        for arguments in (configure, ["--build", "build", "-j", str(len(os.sched_getaffinity(0)))]):
-            builder.run(
-                [Path(cmake.CMAKE_BIN_DIR, "cmake"), *arguments],
-                failure=f"Cannot build the op library with {compiler.path}",
-                remedy="Set CXX to a working C++17 compiler" + ", and CUDACXX to an nvcc that supports it" * cuda + ".",
-            )
-        for library in [*builder.scratch.glob("build/*.so"), *builder.scratch.glob("build/fixtures/*.so")]:
+    doing = "building the op library with its CUDA kernels" if cuda else "building the op library"
+    folder = cache.entry("op-library", (sources, _HEADERS, cuda, options), doing, build)
+    return OpLibrary(folder, sources)
+
+
+def _compile(builder: Builder, cache: Cache, options: Mapping[str, object], *, cuda: bool) -> None:
+    import cmake
+    import ninja
+
+    compiler = find_compiler(cache)
+    settings = {
+        "CMAKE_BUILD_TYPE": "Release",
+        "CMAKE_MAKE_PROGRAM": Path(ninja.BIN_DIR, "ninja"),
+        "CMAKE_CXX_COMPILER": compiler.path,
+        "ORT_INCLUDE_DIR": ort_headers(cache),
+        "STATIC_CXX_RUNTIME": compiler.provisioned,
+        **options,
+    }
+    remedy = "Set CXX to a working C++17 compiler."
+    if cuda:
+        settings["WITH_CUDA"] = True
+        settings["CMAKE_CUDA_COMPILER"] = find_nvcc(cache)
+        settings["CMAKE_CUDA_HOST_COMPILER"] = compiler.path
+        remedy = "Set CXX to a working C++17 compiler, and CUDACXX to an nvcc that supports it."
+
+    # A copy, since Ninja cannot quote every path that a checkout can have.
+    shutil.copytree(SOURCES, builder.scratch / "source")
+    program = Path(cmake.CMAKE_BIN_DIR, "cmake")
+    failure = f"Cannot build the op library with {compiler.path}"
+    definitions = [f"-D{name}={value}" for name, value in settings.items()]
+    builder.run([program, "-G", "Ninja", "-S", "source", "-B", "build", *definitions], failure=failure, remedy=remedy)
+    # Ninja chooses the number of jobs itself, from the CPUs that this process may use.
+    builder.run([program, "--build", "build"], failure=failure, remedy=remedy)
+    for folder in ("build", "build/fixtures"):
+        for library in (builder.scratch / folder).glob(library_file("*")):
             shutil.move(library, builder.out)
-
-    doing = "building the op library" + " with its CUDA kernels" * cuda
-    return OpLibrary(cache.entry("op-library", (sources, _HEADERS, cuda, options), doing, build), sources)

@@ -2,6 +2,7 @@
 
 import shutil
 import zipfile
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,37 +15,51 @@ from ort_parity.provision.native_builds import core_library
 
 @dataclass(frozen=True)
 class PackageRequest:
+    """The package that one binding is to run: a published release, unless `files` names the user's own."""
+
     version: str
     # Packages that the user built. They replace the registry's, whatever version they claim.
     files: tuple[Path, ...] = ()
-    # Another native build for Java or .NET: its folder, or the wheel that holds it.
+    # Another native build to put under the binding: its folder, or the wheel that holds it.
     native: "Path | PackageRequest | None" = None
+    # Whether to take the registry's GPU package.
     gpu: bool = False
     # For a bundle: the Python that the wheel is for, such as "3.12". The environment's own is then never used.
     for_python: str = ""
 
     def package_identity(self) -> str:
         """Changes whenever another package would run."""
-        return "+".join(sorted(map(digest_of_file, self.files))) or self.version
+        if self.files:
+            return "+".join(sorted(map(digest_of_file, self.files)))
+        return self.version
 
     def identity(self) -> str:
         """Changes whenever another package or native build would run."""
         if isinstance(self.native, Path):
             return f"{self.package_identity()} on {digest_of_file(core_library(self.native))}"
-        return self.package_identity() + (f" on wheel {self.native.identity()}" if self.native else "")
+        if isinstance(self.native, PackageRequest):
+            return f"{self.package_identity()} on wheel {self.native.identity()}"
+        return self.package_identity()
 
 
 @contextmanager
 def open_package(path: Path) -> Iterator[zipfile.ZipFile]:
-    """Wheels, jars and nupkgs are all zip files."""
+    """Opens a wheel, jar or nupkg, which are all zip files. Damage met inside the block raises InputError."""
     try:
         with zipfile.ZipFile(path) as package:
             yield package
-    except zipfile.BadZipFile as error:
+    except (zipfile.BadZipFile, zlib.error, EOFError) as error:
         raise InputError(f"{path} is damaged, or is no package ({error})", "Build or fetch it again.") from None
 
 
 def extract(package: zipfile.ZipFile, member: str, target: Path) -> None:
+    """Writes one of a package's files to `target`, without holding all of it in memory."""
     target.parent.mkdir(parents=True, exist_ok=True)
     with package.open(member) as source, target.open("wb") as copy:
         shutil.copyfileobj(source, copy, 1 << 20)
+
+
+def file_names(path: Path) -> list[str]:
+    """The names of the files in a package."""
+    with open_package(path) as package:
+        return package.namelist()

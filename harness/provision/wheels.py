@@ -6,12 +6,16 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from ort_parity.errors import MachineError
+from ort_parity.host.shortages import raise_if_shortage
+from ort_parity.host.user_folders import pip_config_files
 from ort_parity.provision.tools import Builder
 
 
 def install_wheels(
     builder: Builder, arguments: Sequence[str | Path], target: Path, *, failure: str, remedy: str
 ) -> None:
+    """Runs `uv pip install` with these arguments. `failure` and `remedy` are as for `Builder.run`."""
     import uv
 
     # Without --no-cache, uv would keep a second copy, and could mistake a rebuilt wheel for the last one.
@@ -20,13 +24,24 @@ def install_wheels(
 
 
 def _pip_mirror() -> dict[str, str]:
-    """uv reads none of pip's settings, so hand over the index, unless uv has been given its own."""
+    """uv reads none of pip's settings, so this hands it pip's index, unless uv has been given its own."""
     if "UV_DEFAULT_INDEX" in os.environ or "UV_INDEX_URL" in os.environ:
         return {}
-    home = Path.home()
-    config_home = Path(os.environ.get("XDG_CONFIG_HOME") or home / ".config")
-    files = ["/etc/pip.conf", home / ".pip/pip.conf", config_home / "pip/pip.conf", Path(sys.prefix, "pip.conf")]
-    config = configparser.RawConfigParser(strict=False)
-    config.read([*map(str, files), os.environ.get("PIP_CONFIG_FILE", "")], encoding="utf-8")
-    index = os.environ.get("PIP_INDEX_URL") or config.get("global", "index-url", fallback="")
+    index = os.environ.get("PIP_INDEX_URL") or _configured_index()
     return {"UV_DEFAULT_INDEX": index} if index else {}
+
+
+def _configured_index() -> str:
+    config = configparser.RawConfigParser(strict=False)
+    for file in pip_config_files():
+        try:
+            config.read_string(file.read_text("utf-8"))
+        except OSError as error:
+            # Most of them do not exist.
+            raise_if_shortage(error, f"Cannot read {file}")
+        except (configparser.Error, UnicodeDecodeError):
+            # The parser's own message quotes the line, which may hold a password.
+            raise MachineError(
+                f"pip's settings in {file} cannot be parsed", "Correct that file, or set PIP_INDEX_URL."
+            ) from None
+    return config.get("global", "index-url", fallback="")
