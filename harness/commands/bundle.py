@@ -3,156 +3,194 @@
 import importlib.metadata
 import io
 import json
-import os
 import tarfile
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Protocol, cast
 
 from packaging.requirements import Requirement
 
 import ort_parity.customop_lib
 import ort_parity.models
-from ort_parity.core.platforms import Platform
-from ort_parity.dotnet.toolchain import RUNTIMES
-from ort_parity.errors import InputError, writing
+from ort_parity.bindings import BINDINGS, WHEEL_BINDING
+from ort_parity.core.values.onnx_schema import onnx_schema, schema_file
+from ort_parity.errors import InputError, reading, writing
 from ort_parity.execute.launching import launch_for
-from ort_parity.java.toolchain import provision_jdk
+from ort_parity.execute.protocol import Launch
+from ort_parity.execute.recipes import recipe
+from ort_parity.host.files import atomic_write
+from ort_parity.host.target import WHEEL_PLATFORM, library_file
+from ort_parity.providers.registry import providers_in
+from ort_parity.provision.bundling import BundledRuntime
 from ort_parity.provision.cache import Cache
 from ort_parity.provision.op_library import build_op_library
 from ort_parity.provision.packages import PackageRequest
 from ort_parity.provision.tools import Builder
 from ort_parity.provision.wheels import install_wheels
 
-_TOP = "ort-parity-bundle"
+TOP_FOLDER = "ort-parity-bundle"
+_LAUNCHER = Path(__file__).with_name("bundle_launcher.in")
 # Needed only to fill a cache.
 _BUILD_TOOLS = ("cmake", "ninja", "py-rattler", "pyyaml", "uv")
-_CARRIED_ENTRIES = ("python", "java", "dotnet", "op-library", "link-stubs")
-_JAVA_MODULES = "java.base,java.logging,java.sql,jdk.unsupported,jdk.zipfs"
+# The cache entries that a run reads, as against the toolchains that built them. A package's is named for its binding.
+_CARRIED_ENTRIES = (*BINDINGS, "op-library", "link-stubs")
+
+
+class _BundlingRecipe(Protocol):
+    """What each binding's `recipe` module provides for bundles."""
+
+    def bundled_runtime(self, launch: Launch, cache: Cache) -> BundledRuntime:
+        """The runtime that this launch needs beside its package."""
+
+
+@dataclass
+class _Contents:
+    """What goes into the archive."""
+
+    # By their place in the bundle: files and folders of this machine.
+    files: dict[str, Path] = field(default_factory=dict)
+    # For the launcher to put on the command line. It replaces `{here}` with the bundle's folder.
+    flags: list[str] = field(default_factory=list)
+    # For the launcher to put in the environment: variables, each with a place in the bundle.
+    locations: dict[str, str] = field(default_factory=dict)
 
 
 def write_bundle(
-    out: Path, packages: Mapping[str, PackageRequest], providers: Sequence[str], python: str, cache: Cache
+    out: Path, packages: Mapping[str, PackageRequest], providers: Sequence[str], python_version: str, cache: Cache
 ) -> None:
-    """`packages` holds the bindings to carry."""
-    if out.is_dir() or (out.exists() and not _is_bundle(out)):
+    """Writes a bundle of these bindings' packages, for these providers and for a runner with that Python."""
+    if not _may_replace(out):
         raise InputError(f"{out} exists, and is no bundle", "Choose another --out, such as bundle.tar.gz.")
-    # The GPU packages are the same over stubs as on a GPU.
-    platforms: set[Platform] = {"cpu" if provider == "cpu" else "stubs" for provider in providers}
-    contents: dict[str, Path] = {"site": _dependencies(python, cache), **dict(_harness())}
+    declared = [provider for choice in providers for provider in providers_in(choice)]
+    contents = _Contents()
+    _add_harness(contents, python_version, cache)
     for binding, wanted in packages.items():
-        native = (
-            replace(wanted.native, for_python=python) if isinstance(wanted.native, PackageRequest) else wanted.native
-        )
-        for platform in platforms:
-            launch = launch_for(binding, replace(wanted, native=native, for_python=python), platform, cache)
-            if binding == "dotnet":
-                contents |= _dotnet_runtime(Path(launch.settings["root"]), Path(launch.settings["package"]))
-    if "java" in packages:
-        contents["java"] = _java_runtime(cache) / "image"
-    for platform in platforms:
-        build_op_library(cache, cuda=platform != "cpu")
-    contents |= {
-        f"cache/{each.name}": each for each in sorted(cache.used) if each.name.rpartition("-")[0] in _CARRIED_ENTRIES
+        # The packages are the same with no device as with one.
+        for platform in sorted({provider.platform_without_device for provider in declared}):
+            launch = launch_for(binding, _for_runner(wanted, python_version), platform, cache)
+            runtime = cast("_BundlingRecipe", recipe(binding)).bundled_runtime(launch, cache)
+            contents.files.update(runtime.files)
+            contents.locations.update(runtime.locations)
+        _add_request(contents, binding, wanted)
+    for cuda in sorted({provider.needs_cuda_kernels for provider in declared}):
+        build_op_library(cache, cuda=cuda)
+    _add_cache(contents, cache)
+    manifest = {
+        "python_version": python_version,
+        "bindings": list(packages),
+        "flags": list(dict.fromkeys(contents.flags)),
+        "locations": contents.locations,
     }
-    flags = list(
-        dict.fromkeys(flag for binding, wanted in packages.items() for flag in _flags(binding, wanted, contents))
-    )
-    _archive(out, contents, {"python": python, "bindings": list(packages), "flags": flags})
+    _write_archive(out, contents.files, manifest)
 
 
-def _is_bundle(path: Path) -> bool:
-    try:
-        with tarfile.open(path) as archive:
-            first = archive.next()
-    except (tarfile.TarError, OSError):
-        return path.is_file() and path.stat().st_size == 0
-    return first is not None and first.name.startswith(_TOP)
+def _may_replace(path: Path) -> bool:
+    """Whether there is nothing at the path but an empty file or an earlier bundle."""
+    with reading("file", path):
+        if not path.exists():
+            return True
+        if not path.is_file():
+            return False
+        if path.stat().st_size == 0:
+            return True
+        try:
+            with tarfile.open(path) as archive:
+                first = archive.next()
+        except (tarfile.TarError, EOFError):
+            return False
+    # The launcher itself, since a user's own archive can have a folder of much the same name.
+    return first is not None and first.name == f"{TOP_FOLDER}/ort-parity"
 
 
-def _flags(binding: str, wanted: PackageRequest, contents: dict[str, Path]) -> Iterator[str]:
-    """What selects this package inside the bundle. Adds the user's own files to its contents."""
-    yield f"--ort-version={binding}={wanted.version}"
-    for file in wanted.files:
-        contents[f"packages/{file.name}"] = file.resolve()
-        yield f"--package={binding}={{here}}/packages/{file.name}"
-    if isinstance(wanted.native, PackageRequest):
-        yield from _flags("python", wanted.native, contents)
-        yield "--native=wheel"
-    elif wanted.native:
-        contents |= {f"native/{file.name}": file.resolve() for file in wanted.native.glob("libonnxruntime*.so*")}
-        yield "--native={here}/native"
+def _for_runner(wanted: PackageRequest, python_version: str) -> PackageRequest:
+    native = wanted.native
+    if isinstance(native, PackageRequest):
+        native = _for_runner(native, python_version)
+    return replace(wanted, native=native, for_python=python_version)
 
 
-def _harness() -> Iterator[tuple[str, Path]]:
-    yield "site/ort_parity", Path(ort_parity.__file__).parent
+def _add_harness(contents: _Contents, python_version: str, cache: Cache) -> None:
+    contents.files["site"] = _dependencies(python_version, cache)
+    harness = Path(ort_parity.__file__).parent
+    contents.files["site/ort_parity"] = harness
     for package in (ort_parity.models, ort_parity.customop_lib):
+        folder = Path(package.__path__[0])
         # In an editable install these lie apart from the rest.
-        if (folder := Path(package.__path__[0])).parent != Path(ort_parity.__file__).parent:
-            yield f"site/ort_parity/{folder.name}", folder
+        if folder.parent != harness:
+            contents.files[f"site/ort_parity/{folder.name}"] = folder
 
 
-def _dependencies(python: str, cache: Cache) -> Path:
-    """The versions installed here, so that the bundle generates the same inputs."""
-    requirements = map(Requirement, importlib.metadata.requires("ort-parity") or ())
-    names = [each.name for each in requirements if not each.marker and each.name not in _BUILD_TOOLS]
-    pins = [f"{name}=={importlib.metadata.version(name)}" for name in names]
+def _dependencies(python_version: str, cache: Cache) -> Path:
+    """A folder of the harness's dependencies, at the versions installed here, so that it generates the same inputs."""
+    pins = []
+    for requirement in map(Requirement, importlib.metadata.requires("ort-parity") or ()):
+        # Only an extra's requirements have a marker.
+        if not requirement.marker and requirement.name not in _BUILD_TOOLS:
+            pins.append(f"{requirement.name}=={importlib.metadata.version(requirement.name)}")
 
     def build(builder: Builder) -> None:
         install_wheels(
             builder,
-            [f"--python-version={python}", "--python-platform=x86_64-manylinux_2_28", "--only-binary=:all:", *pins],
+            [f"--python-version={python_version}", f"--python-platform={WHEEL_PLATFORM}", "--only-binary=:all:", *pins],
             builder.out,
-            failure=f"uv cannot fetch the harness's dependencies for Python {python}",
+            failure=f"uv cannot fetch the harness's dependencies for Python {python_version}",
             remedy="Make the bundle under the Python that will run it.",
         )
 
-    return cache.entry("bundle-site", (python, pins), f"fetching the harness's dependencies for Python {python}", build)
+    doing = f"fetching the harness's dependencies for Python {python_version}"
+    return cache.entry("bundle-site", (python_version, pins), doing, build)
 
 
-def _java_runtime(cache: Cache) -> Path:
-    # conda-forge's JDK, since a distribution's own links to that distribution's libraries.
-    def build(builder: Builder) -> None:
-        builder.run(
-            [
-                provision_jdk(cache) / "bin/jlink",
-                "--add-modules",
-                _JAVA_MODULES,
-                "--no-header-files",
-                "--output",
-                builder.out / "image",
-            ],
-            failure="jlink cannot make a Java runtime",
-            remedy="Delete the cache's jdk folder, and try again.",
-        )
-
-    return cache.entry("bundle-java", _JAVA_MODULES, "making a small Java runtime", build)
+def _add_request(contents: _Contents, binding: str, wanted: PackageRequest) -> None:
+    """Adds the flags that ask for this package inside the bundle, and the user's own files that they name."""
+    contents.flags.append(f"--ort-version={binding}={wanted.version}")
+    for index, file in enumerate(wanted.files):
+        # A folder each, since files from different folders can share a name, and a wheel's name must not change.
+        place = f"packages/{binding}-{index}/{file.name}"
+        contents.files[place] = file.resolve()
+        contents.flags.append(f"--package={binding}={{here}}/{place}")
+    if isinstance(wanted.native, PackageRequest):
+        _add_request(contents, WHEEL_BINDING, wanted.native)
+        contents.flags.append("--native=wheel")
+    elif wanted.native:
+        for file in wanted.native.glob(f"{library_file('onnxruntime*')}*"):
+            contents.files[f"native/{file.name}"] = file.resolve()
+        contents.flags.append("--native={here}/native")
 
 
-def _dotnet_runtime(root: Path, package: Path) -> dict[str, Path]:
-    config = json.loads((package / "Bridge.runtimeconfig.json").read_bytes())
-    major = config["runtimeOptions"]["framework"]["version"].partition(".")[0]
-    parts = [root / "dotnet", root / "host", max((root / RUNTIMES).glob(f"{major}.*"))]
-    return {f"dotnet/{part.relative_to(root)}": part.resolve() for part in parts}
+def _add_cache(contents: _Contents, cache: Cache) -> None:
+    for folder, name in sorted(cache.used.items()):
+        if name in _CARRIED_ENTRIES:
+            contents.files[f"cache/{folder.name}"] = folder
+    # A bundle may be unpacked read-only, and would then import onnx at every run.
+    onnx_schema()
+    schema = schema_file()
+    if schema and schema.is_file():
+        contents.files[f"cache/{schema.name}"] = schema
 
 
-def _archive(out: Path, contents: Mapping[str, Path], manifest: Mapping[str, object]) -> None:
-    def anonymous(member: tarfile.TarInfo) -> tarfile.TarInfo | None:
-        member.uid, member.gid, member.uname, member.gname = 0, 0, "", ""
-        return None if "__pycache__" in member.name else member
-
-    launcher = Path(__file__).with_name("bundle_launcher.in").read_bytes()
-    partial = out.with_name(f"{out.name}.{os.getpid()}.part")
+def _write_archive(out: Path, files: Mapping[str, Path], manifest: Mapping[str, object]) -> None:
     with writing(out):
         out.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with tarfile.open(partial, "w:gz", compresslevel=4) as archive:
-                for name, content in {"ort-parity": launcher, "bundle.json": json.dumps(manifest).encode()}.items():
-                    member = tarfile.TarInfo(f"{_TOP}/{name}")
-                    member.size, member.mode = len(content), 0o755
-                    archive.addfile(member, io.BytesIO(content))
-                for name, path in contents.items():
-                    archive.add(path, f"{_TOP}/{name}", filter=anonymous)
-            partial.replace(out)
-        finally:
-            partial.unlink(missing_ok=True)
+    with atomic_write(out) as output, tarfile.open(out, "w:gz", output, compresslevel=4) as archive:
+        _add_bytes(archive, "ort-parity", _LAUNCHER.read_bytes(), mode=0o755)
+        _add_bytes(archive, "bundle.json", json.dumps(manifest).encode(), mode=0o644)
+        for place, path in files.items():
+            archive.add(path, f"{TOP_FOLDER}/{place}", filter=_portable)
+
+
+def _add_bytes(archive: tarfile.TarFile, place: str, content: bytes, mode: int) -> None:
+    member = tarfile.TarInfo(f"{TOP_FOLDER}/{place}")
+    member.size = len(content)
+    member.mode = mode
+    archive.addfile(member, io.BytesIO(content))
+
+
+def _portable(member: tarfile.TarInfo) -> tarfile.TarInfo | None:
+    """Leaves out this machine's users, and this Python's byte code."""
+    if "__pycache__" in member.name:
+        return None
+    member.uid = member.gid = 0
+    member.uname = member.gname = ""
+    return member

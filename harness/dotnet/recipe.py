@@ -1,12 +1,17 @@
 """Provides ONNX Runtime's NuGet packages and a .NET runtime."""
 
+import json
 import shutil
 from pathlib import Path
 
 from ort_parity.core.values.digests import digest_of_file
+from ort_parity.core.versions import release_of
 from ort_parity.dotnet import user_packages
-from ort_parity.dotnet.toolchain import DOTNET_ENV, Dotnet, installed_dotnets, provision_dotnet
+from ort_parity.dotnet.toolchain import DOTNET_ENV, Dotnet, installed_dotnets, newest_runtime, provision_dotnet
+from ort_parity.dotnet.user_packages import Package
 from ort_parity.execute.protocol import Launch
+from ort_parity.host.target import RUNTIME_ID
+from ort_parity.provision.bundling import BundledRuntime
 from ort_parity.provision.cache import Cache
 from ort_parity.provision.native_builds import with_native
 from ort_parity.provision.packages import PackageRequest
@@ -16,52 +21,77 @@ _PROJECT = [Path(__file__).with_name(name) for name in ("Bridge.csproj", "Bridge
 
 
 def check_packages(files: tuple[Path, ...]) -> None:
+    """Raises InputError unless these are a native package and its Managed one."""
     user_packages.read_pair(files)
 
 
 def provision(wanted: PackageRequest, cache: Cache) -> Launch:
-    native_package, version = (
-        "Microsoft.ML.OnnxRuntime" + ".Gpu.Linux" * (wanted.gpu and not wanted.native),
-        wanted.version,
-    )
-    if wanted.files:
-        native_package, version = user_packages.read_pair(wanted.files)
-    identity = (native_package, wanted.package_identity(), *map(digest_of_file, _PROJECT))
-    # A runtime with no SDK is enough once the package has been built.
-    usable = (found for found in installed_dotnets() if found.has_sdk or cache.find("dotnet", (identity, found.major)))
-    dotnet = next(usable, None) or provision_dotnet(cache)
+    """Restores the packages, builds the bridge against them, and says how to start a worker."""
+    native_package = _native_package(wanted)
+    identity = (native_package.id, wanted.package_identity(), *map(digest_of_file, _PROJECT))
+    dotnet = _choose_dotnet(identity, cache)
 
     def build(builder: Builder) -> None:
         for file in wanted.files:
             user_packages.install(file, builder.scratch / "packages")
-        _build_bridge(builder, dotnet, native_package, version)
+        _build_bridge(builder, dotnet, native_package)
 
-    package = cache.entry("dotnet", (identity, dotnet.major), f"setting up {native_package} {version}", build)
+    doing = f"setting up {native_package.id} {native_package.version}"
+    package = cache.entry("dotnet", (identity, dotnet.major), doing, build)
     if isinstance(wanted.native, Path):
-        managed = [
-            file for file in package.glob("[!.]*") if file.is_file() and not file.name.startswith("libonnxruntime")
-        ]
-        package = with_native(managed, wanted.native, cache)
+        package = with_native(_managed_files(package), wanted.native, cache)
     return Launch("dotnet", {"root": str(dotnet.root), "package": str(package)}, str(package), DOTNET_ENV)
 
 
-def _build_bridge(builder: Builder, dotnet: Dotnet, native_package: str, version: str) -> None:
+def bundled_runtime(launch: Launch, cache: Cache) -> BundledRuntime:
+    """The host, and the one runtime that the bridge was built for, with no SDK."""
+    root = Path(launch.settings["root"])
+    config = json.loads(Path(launch.settings["package"], "Bridge.runtimeconfig.json").read_bytes())
+    major = release_of(config["runtimeOptions"]["framework"]["version"])[0]
+    parts = [root / "dotnet", root / "host", newest_runtime(root, major)]
+    files = {f"dotnet/{part.relative_to(root)}": part.resolve() for part in parts}
+    return BundledRuntime(files, locations={"DOTNET_ROOT": "dotnet"})
+
+
+def _native_package(wanted: PackageRequest) -> Package:
+    if wanted.files:
+        return user_packages.read_pair(wanted.files)
+    # Over another native build, the GPU package's large libraries would go unused.
+    if wanted.gpu and not wanted.native:
+        return Package("Microsoft.ML.OnnxRuntime.Gpu.Linux", wanted.version)
+    return Package("Microsoft.ML.OnnxRuntime", wanted.version)
+
+
+def _choose_dotnet(identity: object, cache: Cache) -> Dotnet:
+    for dotnet in installed_dotnets():
+        # A runtime with no SDK is enough once the bridge has been built.
+        if dotnet.has_sdk or cache.find("dotnet", (identity, dotnet.major)):
+            return dotnet
+    return provision_dotnet(cache)
+
+
+def _managed_files(package: Path) -> list[Path]:
+    """The built bridge, less the native libraries and the cache's own hidden files."""
+    return [file for file in package.iterdir() if file.is_file() and not file.name.startswith((".", "libonnxruntime"))]
+
+
+def _build_bridge(builder: Builder, dotnet: Dotnet, native_package: Package) -> None:
     for source in _PROJECT:
         shutil.copy(source, builder.scratch)
     properties = {
-        "OrtNativePackage": native_package,
-        "OrtVersion": version,
+        "OrtNativePackage": native_package.id,
+        "OrtVersion": native_package.version,
         # The cache may lie inside someone's own .NET project.
         "ImportDirectoryBuildProps": "false",
         "ImportDirectoryBuildTargets": "false",
         "ImportDirectoryPackagesProps": "false",
     }
-    arguments = ["-c", "Release", "--disable-build-servers", *(f"-p:{key}={item}" for key, item in properties.items())]
+    settings = [f"-p:{name}={value}" for name, value in properties.items()]
     builder.run(
-        [dotnet.root / "dotnet", "build", *arguments],
+        [dotnet.root / "dotnet", "build", "-c", "Release", "--disable-build-servers", *settings],
         env=DOTNET_ENV | {"DOTNET_ROOT": str(dotnet.root)},
-        failure=f"dotnet cannot restore and build {native_package} {version}",
+        failure=f"dotnet cannot restore and build {native_package.id} {native_package.version}",
         remedy="Choose a release that your NuGet feed has, with --ort-version dotnet=VERSION.",
     )
-    for built in builder.scratch.glob("bin/Release/*/linux-x64/*"):
+    for built in builder.scratch.glob(f"bin/Release/*/{RUNTIME_ID}/*"):
         shutil.move(built, builder.out)

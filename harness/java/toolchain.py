@@ -1,39 +1,63 @@
 """A JDK and Maven: the machine's where they fit, or else conda-forge's."""
 
 import os
-import re
 import shutil
 from pathlib import Path
 
+from ort_parity.core.versions import release_of
+from ort_parity.host.shortages import raise_if_shortage
+from ort_parity.host.target import library_file
 from ort_parity.provision.cache import Cache
 from ort_parity.provision.conda import conda_prefix
 
 OLDEST_JAVA = 11
-JVM_LIBRARY = "lib/server/libjvm.so"
+JVM_LIBRARY = f"lib/server/{library_file('jvm')}"
 
 
 def find_java_home(cache: Cache, *, needs_compiler: bool) -> Path:
-    homes = [Path(home) for home in [os.environ.get("JAVA_HOME")] if home]
-    homes += [Path(program).resolve().parents[1] for program in map(shutil.which, ("java", "javac")) if program]
-    for home in homes:
-        if _can_host(home) and (not needs_compiler or (home / "bin/javac").is_file()):
+    """The home of a Java that is new enough. Fetches a JDK if the machine has none."""
+    for home in _machine_homes():
+        if _major_version(home) < OLDEST_JAVA or not (home / JVM_LIBRARY).is_file():
+            continue
+        if not needs_compiler or (home / "bin/javac").is_file():
             return home
     return provision_jdk(cache)
 
 
 def provision_jdk(cache: Cache) -> Path:
+    """The home of conda-forge's JDK."""
     vital = [f"lib/jvm/{JVM_LIBRARY}", "lib/jvm/lib/modules", "lib/jvm/bin/java*"]
     return conda_prefix(cache, "jdk", "a JDK", ["openjdk 17.*"], vital) / "lib/jvm"
 
 
 def find_maven(cache: Cache) -> Path:
-    if program := shutil.which("mvn"):
+    """The `mvn` program. Fetches Maven if the machine has none."""
+    program = shutil.which("mvn")
+    if program:
         return Path(program)
     return conda_prefix(cache, "maven", "Maven", ["maven 3.*"], ["bin/mvn"], dependencies=False) / "bin/mvn"
 
 
-def _can_host(home: Path) -> bool:
-    if not (home / JVM_LIBRARY).is_file() or not (home / "release").is_file():
-        return False
-    version = re.search(rb'JAVA_VERSION="(\d+)', (home / "release").read_bytes())
-    return version is not None and int(version[1]) >= OLDEST_JAVA
+def _machine_homes() -> list[Path]:
+    homes = []
+    if os.environ.get("JAVA_HOME"):
+        homes.append(Path(os.environ["JAVA_HOME"]))
+    for name in ("java", "javac"):
+        program = shutil.which(name)
+        if program:
+            homes.append(Path(program).resolve().parents[1])
+    return homes
+
+
+def _major_version(home: Path) -> int:
+    """What the home's `release` file says, or 0 if it does not say. Java 8 calls itself 1.8."""
+    try:
+        for line in (home / "release").read_text(errors="replace").splitlines():
+            key, _, value = line.partition("=")
+            if key == "JAVA_VERSION":
+                return release_of(value.strip('"'))[0]
+    except OSError as error:
+        raise_if_shortage(error, f"Cannot look at the Java in {home}")
+    except ValueError:
+        pass
+    return 0

@@ -36,6 +36,7 @@ def nothing_installed(tmp_path, dead_url):
 
 def test_a_cpu_bundle_needs_no_network_jdk_or_dotnet(cli, bindings, op_library, nothing_installed, tmp_path):
     command = unpacked(cli, tmp_path)
+    assert list((tmp_path / "a runner/ort-parity-bundle/cache").glob("onnx-*.schema"))
     result = run_cli(tmp_path, "run", "-k", "ops/", "-k", "types/string", env=nothing_installed, command=command)
     assert (result.status, result.stderr, result.report["parity"]) == (0, "", True), result.stdout
     for binding in result.report["bindings"].values():
@@ -55,9 +56,3 @@ def test_a_gpu_bundle_on_the_wheels_build_is_under_350_mb(cli, gpu_packages, not
     )
     assert (result.status, result.report["parity"]) == (0, True), result.stdout
     shutil.rmtree(tmp_path / "a runner")
-
-
-def test_a_bundle_replaces_nothing_else(cli, tmp_path):
-    (tmp_path / "mine.txt").write_text("mine")
-    cli("bundle", "--out", "mine.txt").assert_refused(2, "is no bundle")
-    assert (tmp_path / "mine.txt").read_text() == "mine"

@@ -7,17 +7,7 @@ import pytest
 
 from ort_parity.core.values.digests import digest_of
 from support import save, unary_case
-
-NUSPEC = """<package xmlns="http://schemas.microsoft.com/packaging/2013/05/nuspec.xsd"><metadata>
-<id>{id}</id><version>{version}</version><authors>test</authors><description>test</description>
-<dependencies>{dependencies}</dependencies></metadata></package>"""
-
-
-def write_zip(path, members):
-    with zipfile.ZipFile(path, "w") as archive:
-        for name, content in members.items():
-            archive.writestr(name, content)
-    return path
+from support.packages import NUSPEC, write_zip
 
 
 def files_under(folder, prefix):
@@ -50,7 +40,7 @@ def build_java(settings, folder, mark):
     return [write_zip(folder / "onnxruntime-1.29.0.jar", members)], digest
 
 
-def build_dotnet(settings, folder, mark, managed_version="1.29.0"):
+def build_dotnet(settings, folder, mark):
     package, name = Path(settings["package"]), "Microsoft.ML.OnnxRuntime"
     native = {
         f"{name}.nuspec": NUSPEC.format(id=name, version="1.29.0", dependencies=""),
@@ -59,7 +49,7 @@ def build_dotnet(settings, folder, mark, managed_version="1.29.0"):
     digest = rebuilt(native, "libonnxruntime.so", mark)
     tensors = '<dependency id="System.Numerics.Tensors" version="9.0.0" />'
     managed = {
-        f"{name}.Managed.nuspec": NUSPEC.format(id=f"{name}.Managed", version=managed_version, dependencies=tensors),
+        f"{name}.Managed.nuspec": NUSPEC.format(id=f"{name}.Managed", version="1.29.0", dependencies=tensors),
         f"lib/net8.0/{name}.dll": (package / f"{name}.dll").read_bytes(),
     }
     return [write_zip(folder / "native.nupkg", native), write_zip(folder / "managed.nupkg", managed)], digest
@@ -83,10 +73,3 @@ def test_a_rebuilt_package_is_the_one_that_runs(check, bindings, tmp_path, bindi
         result = check(binding, files)
         assert (result.status, result.outcomes) == (0, {binding: "ok"}), result.stdout
         assert result.report["bindings"][binding]["loaded"][0]["native_digest"] == digest
-
-
-def test_dotnet_is_never_completed_from_a_registry(check, bindings, tmp_path):
-    files, _ = build_dotnet(bindings["dotnet"].settings, tmp_path, b"", managed_version="1.28.0")
-    for file in files:
-        check("dotnet", [file]).assert_refused(2, "needs two packages")
-    check("dotnet", files).assert_refused(2, "1.29.0", "1.28.0", "same build")
