@@ -2,115 +2,199 @@
 
 import subprocess
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
+import ort_parity.host
 from ort_parity.core.platforms import Platform
 from ort_parity.core.versions import release_of
-from ort_parity.errors import MachineError, listing
+from ort_parity.errors import InputError, MachineError, listing
 from ort_parity.execute.pool import WorkerPool
-from ort_parity.host.nvidia import find_gpu, require_tensorrt
-from ort_parity.providers.registry import chain
+from ort_parity.providers.registry import providers_in
 from ort_parity.provision.packages import PackageRequest
 
-# Calls the entry point with a table whose GetApi only reports the version that it was asked for.
-_ASK_API_VERSION = """
-import ctypes, os, sys
-@ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_uint32)
-def get_api(version):
-    os.write(1, b"\\n%d" % version)
-    os._exit(0)
-text = ctypes.create_string_buffer(b"999.0.0")
-get_version = ctypes.CFUNCTYPE(ctypes.c_void_p)(lambda: ctypes.addressof(text))
-table = (ctypes.c_void_p * 2)(*(ctypes.cast(each, ctypes.c_void_p) for each in (get_api, get_version)))
-ctypes.CDLL(sys.argv[1]).RegisterCustomOps(ctypes.create_string_buffer(4096), table)
-os._exit(1)
-"""
+if TYPE_CHECKING:
+    from ort_parity.suites.library_file import LibraryFacts
+
+_API_VERSION_PROBE = Path(ort_parity.host.__file__).with_name("api_version_probe.py")
+_PROBE_SECONDS = 30
+_TITLES: dict[Platform, str] = {
+    "cpu": "{binding}",
+    "stubs": "{binding}, GPU package over link stubs",
+    "gpu": "{binding}, GPU package",
+}
 
 
 class Note(NamedTuple):
-    # `later` is something that the first run will set up by itself.
+    """One thing that was found. `later` is something that the first run will set up by itself."""
+
     state: Literal["ok", "later", "problem"]
     text: str
 
 
-class NotSetUpError(Exception):
-    pass
+class Section(NamedTuple):
+    """The notes on one provider, binding or library."""
+
+    title: str
+    notes: list[Note]
+
+    @property
+    def has_problem(self) -> bool:
+        """Whether something here would stop a run."""
+        return any(note.state == "problem" for note in self.notes)
 
 
-def refuse_to_build(doing: str) -> None:
-    raise NotSetUpError(doing)
+@dataclass(frozen=True)
+class Diagnosis:
+    """All that `doctor` found."""
+
+    cache: Path
+    machine: list[Section]
+    libraries: list[Section]
+
+    @property
+    def status(self) -> int:
+        """The exit status. It is never 1, since nothing was compared."""
+        if any(section.has_problem for section in self.machine):
+            return MachineError.status
+        if any(section.has_problem for section in self.libraries):
+            return InputError.status
+        return 0
 
 
-def examine_binding(pool: WorkerPool, binding: str, wanted: PackageRequest, platform: Platform) -> Iterator[Note]:
-    """`pool` must announce to `refuse_to_build`."""
+class _NotSetUpError(Exception):
+    """The cache lacks something. The message says what a run would do about it."""
+
+
+def diagnose(
+    packages: Mapping[str, PackageRequest], providers: Sequence[str], libraries: Sequence[Path], *, no_device: bool
+) -> Diagnosis:
+    """Examines the machine for these bindings' packages and these providers, and vets each library."""
+    library_sections = [Section(str(path), list(_examine_library(path, packages))) for path in libraries]
+    provider_sections = []
+    platforms = []
+    for choice in providers:
+        section = Section(choice, [] if no_device else _examine_provider(choice))
+        if section.notes:
+            provider_sections.append(section)
+        first = providers_in(choice)[0]
+        platform = first.platform_without_device if no_device or section.has_problem else first.platform
+        if platform not in platforms:
+            platforms.append(platform)
+    with WorkerPool(_refuse_to_build) as pool:
+        binding_sections = _examine_bindings(pool, packages, platforms)
+    return Diagnosis(pool.cache.root, provider_sections + binding_sections, library_sections)
+
+
+def _refuse_to_build(doing: str) -> None:
+    raise _NotSetUpError(doing)
+
+
+def _examine_provider(choice: str) -> list[Note]:
+    notes = []
+    try:
+        for provider in providers_in(choice):
+            for text in provider.examine_machine():
+                notes.append(Note("ok", text))
+    except MachineError as error:
+        notes.append(Note("problem", str(error)))
+    # The providers in a chain can need the same things.
+    return list(dict.fromkeys(notes))
+
+
+def _examine_bindings(
+    pool: WorkerPool, packages: Mapping[str, PackageRequest], platforms: Sequence[Platform]
+) -> list[Section]:
+    pool.confirm()
+    # They all start before any is waited for.
+    for platform in platforms:
+        pool.warm_up(packages, platform)
+    sections = []
+    for platform in platforms:
+        for binding, wanted in packages.items():
+            title = _TITLES[platform].format(binding=binding)
+            sections.append(Section(title, _examine_binding(pool, binding, wanted, platform)))
+    return sections
+
+
+def _examine_binding(pool: WorkerPool, binding: str, wanted: PackageRequest, platform: Platform) -> list[Note]:
     try:
         _, identity = pool.start(binding, wanted, platform).result()
-    except NotSetUpError as doing:
-        yield Note("later", f"not set up yet; the first run starts by {doing}")
+    except _NotSetUpError as doing:
+        return [Note("later", f"not set up yet; the first run starts by {doing}")]
     except MachineError as error:
-        yield Note("problem", str(error))
-    else:
-        bridge = f", through {identity.bridge}" * (identity.bridge != "none")
-        yield Note("ok", f"ONNX Runtime {identity.ort_version} on {identity.runtime}{bridge}")
-        yield Note("ok", f"loads {identity.native_path} (xxh128 {identity.native_digest})")
+        return [Note("problem", str(error))]
+    running = f"ONNX Runtime {identity.ort_version} on {identity.runtime}"
+    if identity.bridge != "none":
+        running += f", through {identity.bridge}"
+    return [Note("ok", running), Note("ok", f"loads {identity.native_path} (xxh128 {identity.native_digest})")]
 
 
-def examine_provider(provider: str) -> Iterator[Note]:
-    try:
-        gpu = find_gpu()
-        yield Note("ok", f"{gpu.name}, with a driver for CUDA {gpu.cuda_major}")
-        if "tensorrt" in chain(provider):
-            require_tensorrt()
-            yield Note("ok", "TensorRT's libraries are there")
-    except MachineError as error:
-        yield Note("problem", str(error))
-
-
-def examine_library(path: Path, packages: Mapping[str, PackageRequest]) -> Iterator[Note]:
+def _examine_library(path: Path, packages: Mapping[str, PackageRequest]) -> Iterator[Note]:
+    # Late, because it is slow to import and most calls name no library.
     from ort_parity.suites.library_file import inspect_library, unusable
 
     facts = inspect_library(path)
-    if fault := unusable(facts):
-        yield Note("problem", f"it {fault[0]}. {fault[1]}")
+    fault = unusable(facts)
+    if fault:
+        cause, remedy = fault
+        yield Note("problem", f"it {cause}. {remedy}")
         return
     yield Note("ok", "it is for x86-64, and exports RegisterCustomOps")
+    problems = list(_linking_problems(facts))
+    for problem in problems:
+        yield Note("problem", problem)
+    if not problems:
+        yield Note("ok", "its dependencies and symbols all resolve with no Python in the process")
+    can_load = not facts.missing_dependencies and not facts.undefined_symbols
+    if can_load:
+        yield _examine_api_version(path, packages.values())
+
+
+def _linking_problems(facts: "LibraryFacts") -> Iterator[str]:
     missing = [name for name in facts.missing_dependencies if name not in facts.linked_runtimes]
-    problems = {
-        "it needs {}, which the loader cannot find. Give it a run path of $ORIGIN, or set LD_LIBRARY_PATH.": missing,
-        "it links to {}. Python's package does not use that file, so it fails or gets a second ONNX Runtime there. "
-        "Define ORT_API_MANUAL_INIT, call Ort::InitApi, and drop the link.": facts.linked_runtimes,
-        "it needs {}, which only a Python process provides, so it will not load in a plain JVM or CLR. "
-        "Build it without Python, or link the library that defines that.": facts.python_symbols,
-        "nothing defines {}. Link the library that does.": ()
-        if facts.missing_dependencies
-        else facts.undefined_symbols,
-    }
-    found = [Note("problem", text.format(listing(names))) for text, names in problems.items() if names]
-    yield from found or [Note("ok", "its dependencies and symbols all resolve with no Python in the process")]
-    if not facts.missing_dependencies and not facts.undefined_symbols:
-        yield _api_version(path, packages)
+    if missing:
+        yield (
+            f"it needs {listing(missing)}, which the loader cannot find. "
+            "Give it a run path of $ORIGIN, or set LD_LIBRARY_PATH."
+        )
+    if facts.linked_runtimes:
+        yield (
+            f"it links to {listing(facts.linked_runtimes)}. Python's package does not use that file, so it fails or "
+            "gets a second ONNX Runtime there. Define ORT_API_MANUAL_INIT, call Ort::InitApi, and drop the link."
+        )
+    if facts.python_symbols:
+        yield (
+            f"it needs {listing(facts.python_symbols)}, which only a Python process provides, so it will not load in "
+            "a plain JVM or CLR. Build it without Python, or link the library that defines that."
+        )
+    # A missing dependency may well define them.
+    if facts.undefined_symbols and not facts.missing_dependencies:
+        yield f"nothing defines {listing(facts.undefined_symbols)}. Link the library that does."
 
 
-def _api_version(path: Path, packages: Mapping[str, PackageRequest]) -> Note:
-    command = [sys.executable, "-I", "-S", "-c", _ASK_API_VERSION, str(path.absolute())]
+def _examine_api_version(path: Path, packages: Iterable[PackageRequest]) -> Note:
+    command: list[str | Path] = [sys.executable, "-I", "-S", _API_VERSION_PROBE, path.absolute()]
     try:
-        answer = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=30, check=False)
+        probe = subprocess.run(
+            command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_PROBE_SECONDS, check=False
+        )
     except subprocess.TimeoutExpired:
         return Note("problem", "it hangs as it loads or registers. Run it under a debugger.")
-    if answer.returncode or not (last_line := answer.stdout.rpartition(b"\n")[2]).isdigit():
+    last_line = probe.stdout.rpartition(b"\n")[2]
+    if probe.returncode != 0 or not last_line.isdigit():
         return Note(
             "problem",
             "it ends or crashes before asking for ONNX Runtime's API. Call GetApi first in RegisterCustomOps.",
         )
-    version = int(last_line)
-    # Release 1.N has API N.
-    if older := sorted(
-        {each.version for each in packages.values() if not each.files and release_of(each.version) < (1, version)}
-    ):
+    api = int(last_line)
+    # Release 1.N has API N. The version of a package that the user built is not known until it loads.
+    published = {package.version for package in packages if not package.files}
+    too_old = sorted(version for version in published if release_of(version) < (1, api))
+    if too_old:
         return Note(
-            "problem",
-            f"it asks for API {version}, which ONNX Runtime {listing(older)} lacks. Build it on older headers.",
+            "problem", f"it asks for API {api}, which ONNX Runtime {listing(too_old)} lacks. Build it on older headers."
         )
-    return Note("ok", f"it asks for API {version}, so it needs ONNX Runtime 1.{version} or later")
+    return Note("ok", f"it asks for API {api}, so it needs ONNX Runtime 1.{api} or later")

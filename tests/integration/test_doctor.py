@@ -1,3 +1,5 @@
+"""`doctor`, on the real bindings and on real faulty libraries."""
+
 import pytest
 
 from support import BINDINGS, ROOT
@@ -34,13 +36,13 @@ def test_it_names_a_package_that_cannot_load(cli, require_versions):
 )
 def test_it_finds_what_stops_a_library_from_registering(cli, bindings, op_library, target, words):
     result = cli("doctor", "-b", "python", "--library", op_library.path(target))
-    assert (result.status, words in result.stdout) == (1, True), result.stdout
+    assert (result.status, words in result.stdout) == (2, True), result.stdout
 
 
 def test_it_finds_a_link_to_onnxruntime_and_pythons_symbols(cli, bindings, compile_library):
     linking = ("-Wl,--no-as-needed", f"-L{bindings['dotnet'].native}", "-lonnxruntime")
     library = compile_library(ROOT / "tests/support/planted_faults.cc", "-DNEEDS_PYTHON", *linking)
     result = cli("doctor", "-b", "python", "--library", library)
-    assert result.status == 1
+    assert result.status == 2
     assert "links to libonnxruntime.so.1" in result.stdout
     assert "Py_IsInitialized, which only a Python process provides" in result.stdout
