@@ -27,7 +27,13 @@ class OptionCase(Struct, frozen=True, omit_defaults=True):
     provider: str
     key: str
     asked: str
+    # `given` is for an option of the user's own.
     aspect: Literal["accepted", "read-back", "in-effect", "given"]
+
+    @property
+    def name(self) -> str:
+        """The option, as an observation's `read_back` names it."""
+        return f"{self.provider}:{self.key}"
 
 
 class Terms(Struct, frozen=True, omit_defaults=True):
@@ -54,15 +60,21 @@ class Terms(Struct, frozen=True, omit_defaults=True):
     dependencies: dict[str, str] = {}
     # Where inner tensors are exposed: each one, in graph order, and the node that makes it.
     producers: dict[str, str] = {}
-    # A case of the ONNX standard: one that ONNX Runtime refuses alike everywhere is not run, and a known
-    # difference's symptoms excuse a binding, since the cases change with the onnx package.
+    # A case of the ONNX standard. One that ONNX Runtime refuses alike everywhere is not run.
     standard_case: bool = False
     # It is timed, so the bindings take turns.
     timed: bool = False
 
+    @property
+    def given_options(self) -> list[OptionCase]:
+        """The provider options that the user gave."""
+        return [option for option in self.options if option.aspect == "given"]
+
 
 @dataclass(frozen=True)
 class Check:
+    """A check as it is planned, with its files and values still in memory."""
+
     id: str
     steps: Sequence[Step]
     expect: Expected[Data] | None = None
@@ -70,8 +82,10 @@ class Check:
 
 
 def outputs(values: Any, *, exact: bool = True) -> Expected[Data]:
+    """Expects success, with just these values."""
     return Expected({name: as_data(value) for name, value in values.items()}, exact=exact)
 
 
 def failure(stage: Stage, code: str | None, fragment: str = "") -> Expected[Data]:
+    """Expects an error at this stage, with this status and with `fragment` in its message."""
     return Expected(failure=Failure(stage, code, fragment))

@@ -1,4 +1,4 @@
-"""What an oracle says a check should give, and how near is near enough."""
+"""What a check should give, and how near is near enough."""
 
 import math
 from collections.abc import Collection, Mapping
@@ -13,6 +13,8 @@ V = TypeVar("V")
 
 # For an error whose status code changes from release to release. The bindings must still all give the same one.
 ANY_CODE = "some status"
+# In a table of tolerances, for all the outputs that it does not name.
+ANY_OUTPUT = ""
 
 
 class Failure(Struct, frozen=True, omit_defaults=True):
@@ -24,24 +26,31 @@ class Failure(Struct, frozen=True, omit_defaults=True):
 
 
 class Tolerances(Struct, frozen=True, omit_defaults=True):
-    """By output name, with "" for all the others. An element passes if it is within either."""
+    """By output name, with ANY_OUTPUT for all the others. An element passes if it is within either."""
 
     atol: Mapping[str, float] = {}
     rtol: Mapping[str, float] = {}
 
 
 class Expected(Struct, Generic[V], frozen=True, omit_defaults=True):
+    """The right answer, from somewhere other than ONNX Runtime: NumPy, the ONNX standard, or a user's file."""
+
     values: Mapping[str, V] = {}
     failure: Failure | None = None
     # For answers that involve no rounding: a tolerance would let a flushed subnormal or a lost sign through.
     exact: bool = True
-    # In place of the tolerance per type, where the oracle comes with its own.
+    # In place of the tolerance per type, where the answer comes with its own.
     tolerances: Tolerances = Tolerances()
-    # The oracle covers only the outputs that it names.
+    # Outputs that `values` does not name may be anything.
     partial: bool = False
+
+    def covers(self, name: str) -> bool:
+        """Whether this says what the value should be, or that it should not be there."""
+        return not self.partial or name in self.values
 
 
 def require_usable(tolerances: Tolerances, outputs: Collection[str]) -> Tolerances:
+    """Returns the tolerances. Raises InputError if one is no usable number, or names none of `outputs`."""
     for flag, table in {"atol": tolerances.atol, "rtol": tolerances.rtol}.items():
         for name, value in table.items():
             if name and name not in outputs:

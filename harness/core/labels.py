@@ -1,26 +1,35 @@
 """How a model's check names the values of its several runs, as in `(poisoned) (iteration 2) logits`."""
 
+import re
 from typing import NamedTuple
 
+# The main run.
+MAIN = ""
 # The model as the user gave it, where the main run exposes more of its tensors.
 UNEXPOSED = "(unexposed) "
 # A second session, whose fresh memory is filled differently in each binding.
 POISONED = "(poisoned) "
+_NAME = re.compile(rf"({re.escape(UNEXPOSED)}|{re.escape(POISONED)}|)(?:\(iteration ([0-9]{{1,9}})\) )?(.*)", re.DOTALL)
 
 
 class Label(NamedTuple):
+    """The parts of a value's name."""
+
     variant: str
     iteration: int
     output: str
 
 
 def prefix(variant: str, iteration: int, iterations: int) -> str:
-    return variant + (f"(iteration {iteration}) " if iterations > 1 else "")
+    """What goes before the names of one run's outputs. A lone iteration has no number."""
+    if iterations > 1:
+        return f"{variant}(iteration {iteration}) "
+    return variant
 
 
 def parse(name: str) -> Label:
-    variant = next((each for each in (UNEXPOSED, POISONED) if name.startswith(each)), "")
-    name = name.removeprefix(variant)
-    number, _, output = name.removeprefix("(iteration ").partition(") ")
-    numbered = name.startswith("(iteration ") and number.isdecimal()
-    return Label(variant, int(number), output) if numbered else Label(variant, 0, name)
+    """Takes a value's name apart."""
+    parts = _NAME.fullmatch(name)
+    assert parts, "every name matches"
+    variant, iteration, output = parts.groups()
+    return Label(variant, int(iteration or 0), output)

@@ -38,6 +38,7 @@ _GARBLINGS: dict[str, Callable[[str], bytes]] = {
 
 
 def text_pattern(reference: Sequence[bytes], other: Sequence[bytes]) -> str | None:
+    """The name of the mis-encoding that turns each string of one side into the other's, if there is one."""
     pairs = set(zip(reference, other, strict=True))
     for name, garble in _GARBLINGS.items():
         # Either may be the garbled one.
