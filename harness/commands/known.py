@@ -1,103 +1,112 @@
-"""Turns a run's differences into known-difference entries, for a person to review."""
+"""`known`: turns a run's differences into known-difference entries, for a person to review."""
 
 import glob
 import math
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any
+from dataclasses import replace
+from pathlib import Path
 
 import msgspec
 import tomli_w
 
-from ort_parity.core.known import KnownDifference, Prediction
-from ort_parity.core.versions import release_of
-from ort_parity.judge.compare.spelling import spell
+from ort_parity.commands.merge import criteria_for
+from ort_parity.core.expectations import Tolerances
+from ort_parity.core.known import ALL_BINDINGS, Amendment, KnownDifference, Prediction
+from ort_parity.core.observation import Observation
+from ort_parity.core.versions import release_of, spell_release
+from ort_parity.judge import faults
 from ort_parity.judge.compare.values import Comparator
-from ort_parity.judge.conclusion import judge
-from ort_parity.judge.criteria import Criteria
-from ort_parity.judge.evidence import Evidence, Witness
-from ort_parity.judge.findings import FAILING, Finding
-from ort_parity.judge.merging import gather, group_by_release
-from ort_parity.judge.scales import Scales
+from ort_parity.judge.evidence import StoredObservation
+from ort_parity.judge.explain.checks import finding_of
+from ort_parity.judge.explain.failures import first_of_each_binding
+from ort_parity.judge.predictions import spell_recorded
+from ort_parity.judge.verdicts import JudgedCheck, judge_releases
 from ort_parity.report.text import one_line
-from ort_parity.store.reader import StoredRun
+from ort_parity.store.reader import open_runs
 
-_HEADING = (
-    "# Review each entry: keep only what you accept, and write its real reason. Then pass this file to --known.\n"
-)
+_HEADING = "# Review each entry: keep only what you accept, and write its real reason. Then pass this file to --known."
+_LONGEST_FRAGMENT = 80
 
 
-def draft_known(runs: Sequence[StoredRun], criteria: Criteria) -> str:
-    comparator, releases, drafts = Comparator(), group_by_release(runs), []
-    for each in releases:
-        evidence = {item.check.id: item for item in gather(each)}
-        for finding in judge(each.runs, criteria, comparator).checks:
-            if finding.verdict in FAILING:
-                scales = Scales(evidence[finding.id], criteria.tolerances, comparator)
-                drafts.append((each, finding, list(_entries(finding, evidence[finding.id], scales))))
-    # Only an entry that does its job is offered.
-    amended = Criteria(
-        [*criteria.known, *(entry for _, _, entries in drafts for entry in entries)], criteria.tolerances
-    )
-    still_failing = {
-        (each.name, finding.id)
-        for each in releases
-        for finding in judge(each.runs, amended, comparator).checks
-        if finding.verdict != "known"
-    }
-    text = _HEADING
+def draft_known(folders: Sequence[Path], known: Sequence[Path], tolerances: Tolerances) -> str:
+    """A file of entries that would make the runs' failing checks `known`."""
+    runs = [run for folder in folders for run in open_runs(folder)]
+    criteria, comparator = criteria_for(runs, known, tolerances), Comparator()
+    criteria.require_usable_on(runs)
+    comments = [_HEADING]
     kept: dict[str, KnownDifference] = {}
-    for each, finding, entries in drafts:
-        if (each.name, finding.id) in still_failing:
-            text += one_line(f"# No entry can predict {finding.id} ({finding.verdict}): {finding.summary[:200]}") + "\n"
-        else:
-            kept |= {entry.id: entry for entry in entries}
-    return text + "\n" + (tomli_w.dumps({"difference": msgspec.to_builtins(list(kept.values()))}) if kept else "")
+    for judged in judge_releases(runs, criteria, comparator):
+        findings = [finding_of(check, judged.predictions)[0] for check in judged.checks.values() if check.faults]
+        drafts = {
+            finding.id: list(_entries(judged.checks[finding.id], finding.explanation or finding.summary))
+            for finding in findings
+        }
+        # Only an entry that does its job is offered.
+        amendment = Amendment(tuple(entry for entries in drafts.values() for entry in entries))
+        amended = judge_releases(runs, replace(criteria, known=[*criteria.known, amendment]), comparator)
+        (again,) = (each for each in amended if each.release.name == judged.release.name)
+        for finding in findings:
+            if again.checks[finding.id].verdict == "known":
+                kept |= {entry.id: entry for entry in drafts[finding.id]}
+            else:
+                comments.append(f"# No entry can predict {finding.id} ({finding.verdict}): {finding.summary[:200]}")
+    entries = tomli_w.dumps({"difference": msgspec.to_builtins(list(kept.values()))}) if kept else ""
+    return "\n".join([*map(one_line, comments), "", entries])
 
 
-def _entries(finding: Finding, evidence: Evidence, scales: Scales) -> Iterator[KnownDifference]:
-    witnesses = {
-        binding: first for binding, (first, *_) in evidence.witnesses.items() if first.observation.outcome != "not-run"
-    }
-    checks = (glob.escape(finding.id),)
-
-    def entry(binding: Any, witness: Witness, prediction: Prediction) -> KnownDifference:
-        version = ".".join(map(str, release_of(witness.ort_version)))
-        reason = f"Not reviewed: {finding.explanation or finding.summary}"
-        return KnownDifference(
-            f"{finding.id} in {binding} {version}", binding, reason, (prediction,), (finding.provider,), f"=={version}"
-        )
-
-    suspects = [witnesses[binding] for binding in finding.departing]
-    if finding.verdict == "wrong" and len(suspects) > 1 and suspects[0].observation.outcome == "ok":
-        mismatches = scales.against_oracle(suspects[0]).mismatches
-        largest = max((each.errors.max_absolute if each.errors else math.inf for each in mismatches), default=math.inf)
-        departs = tuple(dict.fromkeys(each.path[0] for each in mismatches))
-        yield entry(
-            "all",
-            suspects[0],
-            Prediction(checks, "ok", departs=departs, within=largest if largest < math.inf else None),
-        )
+def _entries(check: JudgedCheck, reason: str) -> Iterator[KnownDifference]:
+    fault = check.faults[0]
+    suspects = first_of_each_binding(fault.suspects)
+    if isinstance(fault, faults.UnexpectedValues) and len(suspects) > 1:
+        yield _entry(ALL_BINDINGS, suspects[0], _prediction_of_all(check, suspects), reason)
         return
-    reference = next((each for each in witnesses.values() if each not in suspects), None)
-    for witness in suspects:
-        seen = witness.observation
-        mismatches = scales.against_oracle(witness).mismatches + (
-            scales.between(reference, witness).mismatches if reference else []
-        )
-        departing = (each.path[0] for each in mismatches if seen.outcome == "ok" or each.path[0] in seen.values)
-        values = {name: spell(seen.values.get(name), witness.run.tensors) for name in departing}
-        assert seen.outcome != "not-run"
-        yield entry(
-            witness.binding,
-            witness,
-            Prediction(checks, seen.outcome, seen.stage, seen.code, _fragment(witness), values),
-        )
+    for stored in suspects:
+        yield _entry(stored.binding, stored, _prediction_of_one(check, stored), reason)
 
 
-def _fragment(witness: Witness) -> str:
-    """The end of the message, where the cause is, short of any path."""
-    seen = witness.observation
-    return (
-        re.split(r"/\S*|\n", seen.message.strip())[-1][-80:].strip() if seen.outcome in ("error", "unsupported") else ""
+def _entry(binding: str, stored: StoredObservation, prediction: Prediction, reason: str) -> KnownDifference:
+    version = spell_release(release_of(stored.ort_version))
+    return KnownDifference(
+        id=f"{stored.check.id} in {binding} {version}",
+        binding=binding,
+        reason=f"Not reviewed: {reason}",
+        expect=(prediction,),
+        providers=(stored.check.terms.provider,),
+        versions=f"=={version}",
     )
+
+
+def _prediction_of_all(check: JudgedCheck, suspects: Sequence[StoredObservation]) -> Prediction:
+    mismatches = [mismatch for stored in suspects for mismatch in check.comparer.against_expected(stored).mismatches]
+    largest = max(mismatch.tensors.largest_error if mismatch.tensors else math.inf for mismatch in mismatches)
+    return Prediction(
+        checks=(glob.escape(check.evidence.check.id),),
+        outcome="ok",
+        departs=tuple(dict.fromkeys(mismatch.name for mismatch in mismatches)),
+        within=largest if math.isfinite(largest) else None,
+    )
+
+
+def _prediction_of_one(check: JudgedCheck, stored: StoredObservation) -> Prediction:
+    seen, comparer = stored.observation, check.comparer
+    assert seen.outcome != "not-run"
+    mismatches = comparer.against_expected(stored).mismatches
+    for other in check.evidence.observations:
+        if other.binding not in check.departing and not comparer.predicted[other]:
+            mismatches += comparer.between(other, stored).mismatches
+    # A failure accounts for the values that it left unmade.
+    names = [mismatch.name for mismatch in mismatches if seen.outcome == "ok" or mismatch.name in seen.values]
+    for fault in check.faults:
+        if isinstance(fault, faults.DroppedOption) and stored in fault.suspects:
+            names.append(fault.option.name)
+    values = {name: spell_recorded(stored, name) for name in names}
+    return Prediction((glob.escape(stored.check.id),), seen.outcome, seen.stage, seen.code, _fragment(seen), values)
+
+
+def _fragment(seen: Observation) -> str:
+    """The end of the message, where the cause is, short of any path."""
+    if seen.outcome not in ("error", "unsupported"):
+        return ""
+    after_last_path = re.split(r"/\S*|\n", seen.message.strip())[-1]
+    return after_last_path[-_LONGEST_FRAGMENT:].strip()

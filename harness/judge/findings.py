@@ -9,10 +9,11 @@ from ort_parity.core.steps import Stage
 
 Verdict: TypeAlias = Literal["differ", "unstable", "wrong", "known", "not-run", "recorded", "match"]
 FAILING: tuple[Verdict, ...] = ("differ", "unstable", "wrong")
+LAST_BIT_NOISE = "last-bit noise, within 4 units in the last place"
 
 
 class Sample(Struct, frozen=True):
-    """One element, or with no index the whole value, as each binding and the oracle have it."""
+    """One element, or with no index the whole value, as each binding has it and as it was expected."""
 
     index: list[int] | None
     values: dict[str, str]
@@ -26,7 +27,7 @@ class Picture(Struct, frozen=True):
 
 
 class Difference(Struct, kw_only=True, omit_defaults=True):
-    """How one value of the `deviating` bindings departs from that of the `reference`."""
+    """How one value of the `deviating` bindings differs from that of the `reference`."""
 
     name: str
     reference: str
@@ -40,11 +41,14 @@ class Difference(Struct, kw_only=True, omit_defaults=True):
     # None beside a NaN or an infinity, and for strings.
     max_absolute_error: float | None = None
     max_relative_error: float | None = None
+    # With this as the only --atol, the whole check would pass. None if none would, or if the pattern is a bug's.
     passing_atol: float | None = None
     picture: Picture | None = None
 
 
 class ReportedObservation(Struct, frozen=True, omit_defaults=True):
+    """What one binding did with a check, less its values."""
+
     outcome: Outcome
     stage: Stage | None = None
     code: str | None = None
@@ -56,6 +60,8 @@ class ReportedObservation(Struct, frozen=True, omit_defaults=True):
 
 
 class Finding(Struct, kw_only=True, omit_defaults=True):
+    """The verdict on one check, and why."""
+
     id: str
     verdict: Verdict
     summary: str
@@ -77,11 +83,15 @@ class Finding(Struct, kw_only=True, omit_defaults=True):
     inputs_at_fault: bool = False
     # By binding, in bytes a run.
     leaks: dict[str, int] = {}
+    # What a check that did not fail still says nothing about.
+    not_compared: list[str] = []
 
     @property
     def title(self) -> str:
+        """The id, with the release where a report has several."""
         return f"{self.id} ({self.release})" if self.release else self.id
 
     @property
     def family(self) -> str:
+        """The id's first part, with the release where a report has several."""
         return f"{self.id.partition('/')[0]}/ {self.release}".strip()

@@ -1,148 +1,210 @@
-"""Is this upgrade safe? What changed between two runs, joined on check id."""
+"""Is this upgrade safe? Decides what is a regression between two runs, joined on check id."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
+from statistics import median
+from typing import Literal, NamedTuple, TypeAlias
 
-from ort_parity.core.expectations import Tolerances
-from ort_parity.core.wording import counted, names
 from ort_parity.errors import InputError, MachineError
-from ort_parity.judge.compare.tolerance import Strictness
+from ort_parity.judge.changes import Change, ChangeFinder
+from ort_parity.judge.comparability import same_inputs, should_be_as_fast
 from ort_parity.judge.compare.values import Comparator
-from ort_parity.judge.conclusion import judge
+from ort_parity.judge.conclusion import DIFFERENCE_STATUS, Conclusion, conclude
 from ort_parity.judge.criteria import Criteria
-from ort_parity.judge.evidence import Evidence, Witness
-from ort_parity.judge.explain.differences import describe
-from ort_parity.judge.explain.wording import ending
-from ort_parity.judge.findings import FAILING, Finding
-from ort_parity.judge.merging import gather, group_by_release
-from ort_parity.judge.scales import same_ending
-from ort_parity.store.reader import open_runs
+from ort_parity.judge.evidence import StoredObservation
+from ort_parity.judge.faults import Fault
+from ort_parity.judge.verdicts import JudgedCheck
+from ort_parity.store.reader import StoredRun
+from ort_parity.store.records import ExitFault
 
-NEW, MOVED, STOPPED = "New differences", "Outputs that moved beyond tolerance", "No longer run"
-FIXED, DRIFTED, CHANGED = "Fixed", "Outputs that moved within tolerance", "Errors that changed"
-UNLIKE, STARTED, ADDED, GONE = "Not comparable: the inputs differ", "Now run", "Checks added", "Checks gone"
-REGRESSIONS = (NEW, MOVED, STOPPED)
+# Timings on a shared machine vary by less than this.
+SLOWDOWN_LIMIT = 2
 
-
-@dataclass
-class RunDiff:
-    sections: dict[str, list[str]] = field(
-        default_factory=lambda: {
-            each: [] for each in (*REGRESSIONS, UNLIKE, FIXED, DRIFTED, CHANGED, STARTED, ADDED, GONE)
-        }
-    )
-    answer: str = ""
-    exit_status: int = 0
+Regression: TypeAlias = Literal["new-difference", "stopped", "moved", "slower"]
+Safety: TypeAlias = Literal["not-safe", "incomplete", "unlike-inputs", "nothing-proved", "nothing-compared", "safe"]
+_EXIT_STATUSES: dict[Safety, int] = {
+    "not-safe": DIFFERENCE_STATUS,
+    "incomplete": MachineError.status,
+    "unlike-inputs": InputError.status,
+    "nothing-proved": InputError.status,
+    "nothing-compared": MachineError.status,
+    "safe": 0,
+}
 
 
-class _Side:
-    def __init__(self, folder: Path, criteria: Criteria) -> None:
-        runs = open_runs(folder)
-        release, *others = group_by_release(runs)
-        if others:
-            raise InputError(f"{folder} holds runs of several releases", f"Name one of the folders in {folder}/merged.")
-        self.name = release.name
-        self.report = judge(runs, criteria)
-        self.findings = {finding.id: finding for finding in self.report.checks}
-        self.evidence = {each.check.id: each for each in gather(release)}
+class Timing(NamedTuple):
+    """One binding's median latency in both runs."""
+
+    before: StoredObservation
+    after: StoredObservation
+    old_seconds: float
+    new_seconds: float
+    # Both were timed on the same CPU with as many threads.
+    comparable: bool
+
+    @property
+    def is_slower(self) -> bool:
+        """Whether it is a regression."""
+        return self.comparable and self.new_seconds > SLOWDOWN_LIMIT * self.old_seconds
 
 
-def diff_runs(old_folder: Path, new_folder: Path, criteria: Criteria) -> RunDiff:
-    old, new = _Side(old_folder, criteria), _Side(new_folder, criteria)
-    if not (shared := [id for id in new.findings if id in old.findings]):
-        raise InputError(
-            f"{old_folder} and {new_folder} have no check in common", "Compare runs of the same suite or model."
+@dataclass(frozen=True)
+class CheckDiff:
+    """One check in both runs."""
+
+    old: JudgedCheck
+    new: JudgedCheck
+    same_inputs: bool
+    # One for each binding that ran both times, unless the inputs differ.
+    changes: list[Change] = field(default_factory=list)
+    timings: list[Timing] = field(default_factory=list)
+
+    @property
+    def regression(self) -> Regression | None:
+        """The worst thing that happened to it. However many ways one cause shows, it is one regression."""
+        if self.new_faults or self._newly_known:
+            return "new-difference"
+        if self.stopped or (self.new.verdict == "not-run" and self.old.verdict != "not-run"):
+            return "stopped"
+        if any(change.kind in ("moved", "broke") for change in self.changes):
+            return "moved"
+        if any(timing.is_slower for timing in self.timings):
+            return "slower"
+        return None
+
+    @property
+    def new_faults(self) -> list[Fault]:
+        """The new run's faults that blame a binding for something that the old run did not."""
+        before = {(type(fault), suspect.binding) for fault in self.old.faults for suspect in fault.suspects}
+        return [
+            fault
+            for fault in self.new.faults
+            if any((type(fault), suspect.binding) not in before for suspect in fault.suspects)
+        ]
+
+    @property
+    def stopped(self) -> list[str]:
+        """The bindings that ran it before, were asked to again, and did not."""
+        evidence = self.new.evidence
+        idle = {*evidence.absent, *evidence.lacking, *(stored.binding for stored in evidence.declined)}
+        return [binding for binding in self.old.evidence.bindings if binding in idle]
+
+    @property
+    def unpaired(self) -> list[str]:
+        """The bindings that ran it in only one of the two runs."""
+        return sorted(set(self.old.evidence.bindings) ^ set(self.new.evidence.bindings))
+
+    @property
+    def fixed(self) -> list[str]:
+        """The bindings that differed and no longer do, though they are held to as much as before."""
+        old, new = self.old, self.new
+        held_to_as_much = (
+            self.same_inputs
+            and set(old.evidence.bindings) <= set(new.evidence.bindings)
+            and all(tolerances in old.comparer.tolerances for tolerances in new.comparer.tolerances)
         )
-    diff, comparator, compared = RunDiff(), Comparator(), 0
-    sections = diff.sections
-    for id in shared:
-        _verdicts(old.findings[id], new.findings[id], sections)
-        compared += _observations(old.evidence[id], new.evidence[id], criteria.tolerances, comparator, sections)
-    sections[GONE] = [id for id in old.findings if id not in new.findings]
-    sections[ADDED] = [id for id in new.findings if id not in old.findings]
-    sections[NEW] += [
-        f"{id}: {new.findings[id].summary}" for id in sections[ADDED] if new.findings[id].verdict in FAILING
-    ]
-    faulty_before = {fault.binding for fault in old.report.exit_faults}
-    sections[NEW] += [fault.message for fault in new.report.exit_faults if fault.binding not in faulty_before]
-    regressions = sum(len(sections[heading]) for heading in REGRESSIONS)
-    gaps = [*old.report.gaps, *new.report.gaps]
-    if regressions:
-        lead, diff.exit_status = f"Not safe: {counted(regressions, 'regression')}", 1
-    elif gaps or (not compared and not sections[UNLIKE]):
-        lead, diff.exit_status = "Cannot tell", MachineError.status
-    elif sections[UNLIKE]:
-        lead, diff.exit_status = "Cannot tell: the inputs differ", InputError.status
-    else:
-        lead = "No regression"
-    diff.answer = " ".join(
-        [f"{lead} from {old.name} to {new.name}, over {counted(len(shared), 'check')} in both.", *gaps]
+        if self.regression or not held_to_as_much:
+            return []
+        return [binding for binding in old.departing if binding not in _blamed_or_known(new)]
+
+    @property
+    def _newly_known(self) -> bool:
+        """A known difference that was not there before is still news to someone who upgrades."""
+        if self.old.verdict == "not-run":
+            # Nothing worked before, so a binding that still lags has lost nothing.
+            return False
+        sound_before = set(self.old.evidence.bindings) - _blamed_or_known(self.old)
+        return self.new.verdict == "known" and not sound_before.isdisjoint(self.new.departing)
+
+
+@dataclass(frozen=True)
+class RunDiff:
+    """What changed between two runs, before any of it is put into words."""
+
+    old: Conclusion
+    new: Conclusion
+    shared: list[CheckDiff]
+    added: list[JudgedCheck]
+    gone: list[JudgedCheck]
+    new_exit_faults: list[ExitFault]
+
+    @property
+    def regression_count(self) -> int:
+        """At most one for each check, and one for each worker that now fails at exit."""
+        regressed = [diff for diff in self.shared if diff.regression]
+        return len(regressed) + len([check for check in self.added if check.faults]) + len(self.new_exit_faults)
+
+    @property
+    def compared(self) -> list[CheckDiff]:
+        """The checks in which some binding's work could be held against its earlier work."""
+        return [diff for diff in self.shared if diff.changes and "not-run" not in (diff.old.verdict, diff.new.verdict)]
+
+    @property
+    def safety(self) -> Safety:
+        """`safe` is reached only when everything else has been ruled out."""
+        if self.regression_count:
+            return "not-safe"
+        if self.old.gaps or self.new.gaps:
+            return "incomplete"
+        if not all(diff.same_inputs for diff in self.shared):
+            return "unlike-inputs"
+        if any(check.inputs_at_fault for side in (self.old, self.new) for check in side.releases[0].checks.values()):
+            return "nothing-proved"
+        if not self.compared and not any(diff.new.passes for diff in self.shared if diff.changes):
+            return "nothing-compared"
+        return "safe"
+
+    @property
+    def exit_status(self) -> int:
+        """1 for a regression, and 2 or 3 where the two runs cannot tell."""
+        return _EXIT_STATUSES[self.safety]
+
+
+def diff_runs(old_runs: Sequence[StoredRun], new_runs: Sequence[StoredRun], criteria: Criteria) -> RunDiff:
+    """Judges each side, and then each check's change. Each side must hold one release."""
+    criteria.require_usable_on([*old_runs, *new_runs])
+    comparator = Comparator()
+    old, new = conclude(old_runs, criteria, comparator), conclude(new_runs, criteria, comparator)
+    (old_release,), (new_release,) = old.releases, new.releases
+    old_checks, new_checks = old_release.checks, new_release.checks
+    failed_at_exit = {fault.binding for run in old_runs for fault in run.header.exit_faults}
+    exit_faults = {fault.binding: fault for run in new_release.release.runs for fault in run.header.exit_faults}
+    return RunDiff(
+        old,
+        new,
+        shared=[_diff_check(old_checks[id], check, comparator) for id, check in new_checks.items() if id in old_checks],
+        added=[check for id, check in new_checks.items() if id not in old_checks],
+        gone=[check for id, check in old_checks.items() if id not in new_checks],
+        new_exit_faults=[fault for binding, fault in exit_faults.items() if binding not in failed_at_exit],
     )
-    return diff
 
 
-def _verdicts(old: Finding, new: Finding, sections: dict[str, list[str]]) -> None:
-    # A known difference that was not there before is still news to someone who upgrades.
-    took_part = _ran(old)
-    newly = [
-        name for name in new.departing if name not in old.departing and (name in took_part or new.verdict in FAILING)
-    ]
-    if old.verdict == "not-run" and new.verdict in ("match", "known"):
-        # Nothing worked before, so a binding that still lags has lost nothing.
-        sections[STARTED].append(f"{new.id} ({new.verdict})")
-    elif newly or (new.verdict in FAILING and old.verdict not in FAILING):
-        sections[NEW].append(f"{new.id} ({old.verdict} to {new.verdict}): {new.summary}")
-    elif mended := [name for name in old.departing if name not in new.departing and name in _ran(new)]:
-        sections[FIXED].append(f"{new.id} in {names(mended)} ({old.verdict} to {new.verdict})")
-    # A binding that was not asked for has no result at all.
-    stopped = [name for name in took_part if name in new.bindings and name not in _ran(new)]
-    if stopped or (new.verdict == "not-run" and old.verdict in ("match", "known") and _ran(new)):
-        reason = new.bindings[min(stopped)].message if stopped else new.summary
-        sections[STOPPED].append(f"{new.id}{f' in {names(sorted(stopped))}' if stopped else ''}: {reason}")
+def _diff_check(old: JudgedCheck, new: JudgedCheck, comparator: Comparator) -> CheckDiff:
+    ran_both_times = set(old.evidence.bindings) & set(new.evidence.bindings)
+    if ran_both_times and not same_inputs(old.evidence.check, new.evidence.check):
+        return CheckDiff(old, new, same_inputs=False)
+    timings = [_timing(old, new, binding) for binding in new.evidence.bindings]
+    return CheckDiff(old, new, True, ChangeFinder(old, new, comparator).changes(), list(filter(None, timings)))
 
 
-def _ran(finding: Finding) -> set[str]:
-    return {name for name, result in finding.bindings.items() if result.outcome != "not-run"}
+def _timing(old: JudgedCheck, new: JudgedCheck, binding: str) -> Timing | None:
+    befores, afters = _median_latencies(old, binding), _median_latencies(new, binding)
+    if not befores or not afters:
+        return None
+    comparable = all(should_be_as_fast(before, after) for before in befores for after in afters)
+    return Timing(
+        next(iter(befores)), next(iter(afters)), median(befores.values()), median(afters.values()), comparable
+    )
 
 
-def _observations(
-    old: Evidence, new: Evidence, tolerances: Tolerances, comparator: Comparator, sections: dict[str, list[str]]
-) -> bool:
-    """Returns whether any binding's could be compared."""
-    pairs = [
-        (old.witnesses[name][0], after)
-        for name, (after, *_) in new.witnesses.items()
-        if name in old.witnesses
-        and "not-run" not in (old.witnesses[name][0].observation.outcome, after.observation.outcome)
-    ]
-    if pairs and old.check.inputs != new.check.inputs:
-        sections[UNLIKE].append(new.check.id)
-        return False
-    changes: dict[tuple[str, str], list[str]] = {}
-    for before, after in pairs:
-        if change := _change(before, after, (tolerances, new.check.terms.tolerances), comparator):
-            changes.setdefault(change, []).append(after.binding)
-    for (heading, words), bindings in changes.items():
-        told = sections[FIXED][-1:] + (sections[STARTED][-1:] if heading == CHANGED else [])
-        if not any(line.startswith((f"{new.check.id} in ", f"{new.check.id} (")) for line in told):
-            sections[heading].append(f"{new.check.id} in {names(bindings)}: {words}")
-    return bool(pairs)
+def _median_latencies(check: JudgedCheck, binding: str) -> dict[StoredObservation, float]:
+    latencies = {}
+    for stored in check.evidence.observations:
+        if stored.binding == binding and stored.observation.costs:
+            latencies[stored] = stored.observation.costs.latency[50]
+    return latencies
 
 
-def _change(
-    before: Witness, after: Witness, stated: Sequence[Tolerances], comparator: Comparator
-) -> tuple[str, str] | None:
-    if not same_ending(before.observation, after.observation):
-        heading = MOVED if before.observation.outcome == "ok" else CHANGED
-        then, now = (ending(each.observation).partition(" (")[0] for each in (before, after))
-        return heading, f"it {then}; now it {now}"
-    parties = [before.party("old"), after.party("new")]
-    for heading, strictness in ((MOVED, Strictness(False, tuple(stated))), (DRIFTED, Strictness(True))):
-        if mismatches := comparator.compare(parties[0], parties[1], strictness).mismatches:
-            worst = max(mismatches, key=lambda each: each.errors.max_absolute if each.errors else float("inf"))
-            difference = describe(worst, parties[0], parties[1:], parties)
-            return heading, f"{difference.name} {difference.text}" + f", and {len(mismatches) - 1} more" * (
-                len(mismatches) > 1
-            )
-    return None
+def _blamed_or_known(check: JudgedCheck) -> set[str]:
+    suspects = [suspect for fault in check.faults for suspect in fault.suspects]
+    return {stored.binding for stored in (*suspects, *check.predicted)}

@@ -5,8 +5,11 @@ from typing import Literal
 from msgspec import Struct
 
 from ort_parity.core.platforms import Platform
-from ort_parity.judge.findings import Finding, Verdict
+from ort_parity.judge.findings import FAILING, Finding, Verdict
 from ort_parity.store.records import Library, Machine
+
+# In place of a read-back, for a binding that can only repeat what it was given.
+NO_READ_BACK = "none: only an echo"
 
 
 class Loaded(Struct, frozen=True):
@@ -22,12 +25,16 @@ class Loaded(Struct, frozen=True):
 
 
 class BindingSummary(Struct, frozen=True):
+    """One binding, over all the runs."""
+
     # Several are separated by commas; null if the binding never started.
     ort_version: str | None
     loaded: list[Loaded]
 
 
 class ExitFault(Struct, frozen=True):
+    """A worker that crashed or hung as it exited."""
+
     binding: str
     message: str
     log: str
@@ -44,7 +51,7 @@ class Cause(Struct, frozen=True):
 
 
 class OptionState(Struct):
-    """Null where nothing showed it."""
+    """What became of one option in one binding. Null where nothing showed it."""
 
     accepted: bool | None = None
     read_back: str | None = None
@@ -53,6 +60,8 @@ class OptionState(Struct):
 
 
 class OptionRow(Struct, frozen=True):
+    """One value of one provider option, binding beside binding."""
+
     provider: str
     key: str
     asked: str
@@ -60,12 +69,30 @@ class OptionRow(Struct, frozen=True):
     release: str = ""
 
 
+class Move(Struct, frozen=True):
+    """A check whose outputs in one release are not those in another."""
+
+    id: str
+    releases: tuple[str, str]
+    beyond_tolerance: bool
+    text: str
+
+    @property
+    def description(self) -> str:
+        """The move in one line."""
+        return f"{self.id} {self.text}"
+
+
 class Report(Struct, kw_only=True):
+    """The conclusion on a set of runs, and the grounds for it."""
+
     format: Literal[1] = 1
     # The answer in a sentence.
     answer: str
-    # True only if checks matched, none failed and nothing that was asked for is missing.
+    # True only if `passed`, and some check held one binding against another.
     parity: bool
+    # True only if something was compared, all of it passed, and nothing that was asked for is missing.
+    passed: bool = False
     exit_status: int
     counts: dict[Verdict, int]
     # What was asked for and is missing. Any of these rules out parity.
@@ -78,8 +105,32 @@ class Report(Struct, kw_only=True):
     causes: list[Cause]
     options: list[OptionRow]
     checks: list[Finding]
+    # The user's own tolerances that were in force, such as "atol 0.001" or "rtol logits:0.01".
+    tolerances: list[str] = []
+    moves: list[Move] = []
 
     @property
-    def passed(self) -> bool:
-        """True only if something was compared and all of it passed."""
-        return self.exit_status == 0 and bool(self.counts.keys() & {"match", "known"})
+    def mood(self) -> Literal["good", "neutral", "bad"]:
+        """The colour of the answer."""
+        if self.exit_status:
+            return "bad"
+        return "good" if self.parity and not any(move.beyond_tolerance for move in self.moves) else "neutral"
+
+    @property
+    def failures(self) -> list[Finding]:
+        """The findings whose verdict fails."""
+        return [finding for finding in self.checks if finding.verdict in FAILING]
+
+    @property
+    def excuses(self) -> list[Cause]:
+        """The known differences that made some verdict `known`."""
+        ids = {id for finding in self.checks if finding.verdict == "known" for id in finding.known}
+        return [cause for cause in self.causes if cause.id in ids]
+
+    @property
+    def families(self) -> dict[str, list[Finding]]:
+        """The findings, by family."""
+        families: dict[str, list[Finding]] = {}
+        for finding in self.checks:
+            families.setdefault(finding.family, []).append(finding)
+        return families

@@ -1,194 +1,172 @@
-"""Gives one check its verdict. `match` is reached only when every other verdict has been ruled out."""
+"""Gives each check its verdict. `match` is reached only when every other verdict has been ruled out."""
 
 from collections.abc import Sequence
-from itertools import combinations
-from typing import Any
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
 
 from ort_parity.core import labels
-from ort_parity.core.wording import names
-from ort_parity.judge import disagreement
-from ort_parity.judge.disagreement import Dispute
-from ort_parity.judge.evidence import Evidence, Witness
-from ort_parity.judge.explain.wording import ending, refusal
-from ort_parity.judge.findings import FAILING, Finding, ReportedObservation, Verdict
-from ort_parity.judge.gpu_rules import describe_placement, dropped_option, placement_fault
-from ort_parity.judge.leaks import leak_per_run
-from ort_parity.judge.predictions import Forecast, Predictions
-from ort_parity.judge.scales import Scales
-from ort_parity.judge.staleness import beyond_prediction, departure, shared_departure
-from ort_parity.judge.vacuity import all_empty_or_nan
+from ort_parity.core.known import KnownDifference
+from ort_parity.core.values.tensor_store import tensors_in
+from ort_parity.judge.comparability import require_same_work
+from ort_parity.judge.compare.elements import is_empty_or_nan
+from ort_parity.judge.compare.values import Comparator
+from ort_parity.judge.comparer import CheckComparer
+from ort_parity.judge.criteria import Criteria
+from ort_parity.judge.evidence import Evidence, StoredObservation, bindings_of, collect_evidence
+from ort_parity.judge.faults import Fault
+from ort_parity.judge.findings import Verdict
+from ort_parity.judge.merging import Release, group_by_release
+from ort_parity.judge.predictions import Predictions
+from ort_parity.judge.rules import find_faults, refused_standard_case, rejected_generated_inputs
+from ort_parity.store.reader import StoredRun
+
+# Why a check with no fault still shows nothing.
+Obstacle: TypeAlias = Literal[
+    "lacks-observations", "nobody-ran", "inputs-rejected", "case-refused", "outputs-empty", "no-values", "declined"
+]
 
 
-def judge(evidence: Evidence, predictions: Predictions, scales: Scales) -> Finding:
-    return _Trial(evidence, predictions, scales).finding()
+@dataclass(frozen=True)
+class JudgedCheck:
+    """A verdict and its grounds, before any of it is put into words."""
+
+    comparer: CheckComparer
+    verdict: Verdict
+    faults: list[Fault]
+    # Set where the verdict is `not-run`.
+    obstacle: Obstacle | None = None
+
+    @property
+    def evidence(self) -> Evidence:
+        """What was judged."""
+        return self.comparer.evidence
+
+    @property
+    def inputs_at_fault(self) -> bool:
+        """Whether it proved nothing because of the inputs that were generated for it."""
+        return self.obstacle in ("inputs-rejected", "outputs-empty")
+
+    @property
+    def known(self) -> list[KnownDifference]:
+        """The known differences that predict something of it."""
+        by_id: dict[str, KnownDifference] = {}
+        for predictions in (*self.comparer.predicted.values(), *self.comparer.predicted_of_all.values()):
+            by_id |= {predicted.entry.id: predicted.entry for predicted in predictions}
+        return list(by_id.values())
+
+    @property
+    def departing(self) -> list[str]:
+        """The bindings that the verdict is about: those to blame, or those that a known difference covers."""
+        if self.faults:
+            return bindings_of(self.faults[0].suspects)
+        return bindings_of(self.predicted) if self.verdict == "known" else []
+
+    @property
+    def predicted(self) -> list[StoredObservation]:
+        """The observations of which a known difference predicts something."""
+        own, shared = self.comparer.predicted, self.comparer.predicted_of_all
+        return [stored for stored in self.evidence.observations if own[stored] or shared[stored]]
+
+    @property
+    def passes(self) -> bool:
+        """Whether something was compared, with another binding or with what was expected, and nothing failed."""
+        if self.verdict != "known":
+            return self.verdict == "match"
+        evidence, comparer = self.evidence, self.comparer
+        if evidence.check.expect:
+            return True
+        if len(evidence.bindings) == 1:
+            return False
+        if len(self.predicted) < len(evidence.observations):
+            return True
+        # Every binding has an entry, so what counts is a value that two of them were still held to.
+        holders: dict[str, set[str]] = {}
+        for stored in evidence.observations:
+            for name in stored.observation.values:
+                if not comparer.is_excused(stored, name):
+                    holders.setdefault(name, set()).add(stored.binding)
+        return any(len(bindings) > 1 for bindings in holders.values())
 
 
-class _Trial:
-    def __init__(self, evidence: Evidence, predictions: Predictions, scales: Scales) -> None:
-        self._evidence = evidence
-        self._predictions = predictions
-        self._scales = scales
-        self._expect, self._terms = evidence.check.expect, evidence.check.terms
-        firsts = [first for first, *_ in evidence.witnesses.values()]
-        self._witnesses = [first for first in firsts if first.observation.outcome != "not-run"]
-        self._declined = [first for first in firsts if first.observation.outcome == "not-run"]
-        soaks = {each.binding: each.observation.costs.memory for each in self._witnesses if each.observation.costs}
-        self._leaks = {binding: size for binding, memory in soaks.items() if (size := leak_per_run(memory))}
-        self._everyone = [*(each.party() for each in self._witnesses), *filter(None, [scales.oracle])]
+@dataclass(frozen=True)
+class JudgedRelease:
+    """The verdicts on the runs of one release."""
 
-    def finding(self) -> Finding:
-        finding = self._unstable() or self._judge_first_observations()
-        if finding.verdict not in FAILING and self._evidence.lacking:
-            return self._found("not-run", f"there is no observation from {names(self._evidence.lacking)}")
-        return finding
+    release: Release
+    predictions: Predictions
+    # By id.
+    checks: dict[str, JudgedCheck]
 
-    def _unstable(self) -> Finding | None:
-        for first, *repeats in self._evidence.witnesses.values():
-            for repeat in repeats:
-                if dispute := disagreement.with_itself(self._scales, first, repeat):
-                    return self._disputed("unstable", dispute)
-        return None
 
-    def _judge_first_observations(self) -> Finding:
-        if not self._witnesses:
-            return self._nobody_ran()
-        forecasts = {each.binding: self._predictions.about(self._evidence, each) for each in self._witnesses}
-        rest = [witness for witness in self._witnesses if not forecasts[witness.binding]]
-        for witness in self._witnesses:
-            if forecasts[witness.binding] and (stale := self._stale(witness, forecasts[witness.binding], rest)):
-                return stale
-        if dispute := disagreement.among(self._scales, rest, self._everyone):
-            causes = list(self._predictions.causes(self._evidence, dispute.suspects))
-            explanation = " ".join(f"{cause.reason} {cause.avoid}".strip() for cause in causes)
-            return self._disputed("differ", dispute, known=[cause.id for cause in causes], explanation=explanation)
-        shared = (
-            self._predictions.about_all(self._evidence, rest[0]) if rest and rest[0].observation.outcome == "ok" else []
-        )
-        for forecast in shared:
-            if problem := shared_departure(self._scales, forecast.prediction, rest[0]):
-                return self._stale_entry(forecast, problem, rest)
-        if fault := (None if shared else self._contradiction(rest)) or self._gpu_fault(rest) or self._leak():
-            return fault
-        known = {each.difference.id: each.difference for found in (*forecasts.values(), shared) for each in found}
-        if not known:
-            return self._agreement(rest)
-        summary = " ".join(f"{difference.binding}: {difference.reason}" for difference in known.values())
-        departing = [binding for binding, found in forecasts.items() if found or shared]
-        return self._found("known", summary, known=list(known), departing=departing)
-
-    def _nobody_ran(self) -> Finding:
-        excused = self._evidence.excused
-        reasons = [first.observation.message for first in self._declined]
-        reasons += [excused[binding] for binding in (*self._terms.only, *excused) if binding in excused]
-        return self._found("not-run", reasons[0] if reasons else "no binding ran it")
-
-    def _stale(self, witness: Witness, forecasts: list[Forecast], rest: Sequence[Witness]) -> Finding | None:
-        for forecast in forecasts:
-            if problem := departure(forecast.prediction, witness):
-                return self._stale_entry(forecast, problem, [witness])
-        problem = beyond_prediction(self._scales, [each.prediction for each in forecasts], witness, rest)
-        return self._stale_entry(forecasts[0], problem, [witness]) if problem else None
-
-    def _stale_entry(self, forecast: Forecast, problem: str, witnesses: Sequence[Witness]) -> Finding:
-        id, who = forecast.difference.id, names([each.binding for each in witnesses])
-        dispute = Dispute(f"the known difference {id!r} is stale: for {who} it {problem}", list(witnesses))
-        return self._disputed("wrong", dispute, known=[id])
-
-    def _contradiction(self, witnesses: list[Witness]) -> Finding | None:
-        """The witnesses agree with each other."""
-        who = names([each.binding for each in witnesses])
-        for witness in witnesses:
-            seen, oracle = witness.observation, self._scales.oracle
-            if not self._scales.ends_as_expected(seen):
-                if self._terms.generated_inputs and (seen.outcome, seen.stage) == ("error", "run") and not seen.values:
-                    return self._vacuous(f"{who} rejected the generated inputs: {seen.message}")
-                if self._terms.standard_case and seen.outcome == "error" and seen.code:
-                    return self._found("not-run", f"ONNX Runtime refuses it: {refusal(seen)}")
-                wanted = self._expect and self._expect.failure
-                expected = (
-                    f"{wanted.code or 'an error'} at {wanted.stage}, with {wanted.fragment!r}" if wanted else "success"
-                )
-                return self._disputed("wrong", Dispute(f"{who} {ending(seen)}; expected {expected}", witnesses))
-            if oracle and (comparison := self._scales.against_oracle(witness)).mismatches:
-                parties = [witness.party(), *(each.party() for each in witnesses if each is not witness)]
-                words, differences = self._scales.explain(comparison, oracle, parties, self._everyone)
-                if self._terms.generated_inputs:
-                    words += " (the inputs were generated: outputs from another tool need --load-inputs too)"
-                return self._disputed("wrong", Dispute(f"{who} against the oracle: {words}", witnesses, differences))
-        return None
-
-    def _gpu_fault(self, witnesses: Sequence[Witness]) -> Finding | None:
-        """The witnesses agree with each other, and with any oracle."""
-        if dropped := dropped_option(self._terms.options, witnesses):
-            return self._found("differ", dropped[1], departing=dropped[0])
-        # Those that a known difference covers must have used the GPU too.
-        for seen in (each.observation for each in self._witnesses if each.observation.outcome == "ok"):
-            if self._terms.placement and (fault := placement_fault(self._terms.placement, seen.placement)):
-                return self._disputed("wrong", Dispute(fault, self._witnesses))
-        return None
-
-    def _leak(self) -> Finding | None:
-        if not (leaks := self._leaks):
-            return None
-        summary = "; ".join(f"{binding} leaks {size:,} bytes a run" for binding, size in leaks.items())
-        return self._found("wrong" if len(leaks) == len(self._witnesses) else "differ", summary, departing=list(leaks))
-
-    def _agreement(self, witnesses: Sequence[Witness]) -> Finding:
-        first, scales = witnesses[0], self._scales
-        if self._declined:
-            return self._found("not-run", self._declined[0].observation.message)
-        if self._terms.generated_inputs and self._proves_nothing(first):
-            return self._vacuous("with the generated inputs, every output is empty or NaN")
-        if len(witnesses) == 1 and not self._expect:
-            return self._found("recorded", f"only {first.binding} ran, and there is no oracle")
-        bits_equal = all(scales.between(left, right).bits_equal for left, right in combinations(witnesses, 2))
-        oracles_bits = all(scales.against_oracle(each).bits_equal for each in witnesses)
-        with_oracle = "with the oracle" + " within tolerance" * (not oracles_bits)
-        who = names([each.binding for each in witnesses])
-        if self._expect and self._expect.failure:
-            summary = f"{who} refused as expected, with {first.observation.code or 'an error'}"
-        elif len(witnesses) == 1:
-            summary, bits_equal = f"{who} agrees {with_oracle}", oracles_bits
-        else:
-            summary = f"{who} agree {'bit for bit' if bits_equal else 'within tolerance, though not bit for bit'}"
-            summary += f", and {with_oracle}" * bool(self._expect)
-        if first.observation.placement:
-            summary += f"; {describe_placement(first.observation.placement)}"
-        if self._terms.only:
-            summary += f" (a route of {names(self._terms.only)} only)"
-        return self._found("match", summary, bits_equal=bits_equal)
-
-    def _proves_nothing(self, witness: Witness) -> bool:
-        # Exposed tensors do not count: a Shape node's is never NaN.
-        variant = labels.UNEXPOSED if self._terms.producers else ""
-        outputs = (value for name, value in witness.observation.values.items() if labels.parse(name).variant == variant)
-        return all_empty_or_nan(outputs, witness.run.tensors)
-
-    def _vacuous(self, problem: str) -> Finding:
-        return self._found("not-run", problem, inputs_at_fault=True)
-
-    def _disputed(self, verdict: Verdict, dispute: Dispute, **more: Any) -> Finding:
-        departing = [suspect.binding for suspect in dispute.suspects]
-        return self._found(verdict, dispute.summary, differences=list(dispute.differences), departing=departing, **more)
-
-    def _found(self, verdict: Verdict, summary: str, **more: Any) -> Finding:
-        results = {
-            binding: ReportedObservation("not-run", message=why) for binding, why in self._evidence.excused.items()
+def judge_releases(runs: Sequence[StoredRun], criteria: Criteria, comparator: Comparator) -> list[JudgedRelease]:
+    """Judges every check of every release. Raises InputError for runs that may not be judged together."""
+    judged = []
+    for release in group_by_release(runs):
+        require_same_work(release.runs)
+        predictions = Predictions(release.runs, criteria.known)
+        checks = {
+            evidence.check.id: _judge_check(CheckComparer(evidence, predictions, criteria.tolerances, comparator))
+            for evidence in collect_evidence(release)
         }
-        results |= dict.fromkeys(
-            self._evidence.lacking, ReportedObservation("not-run", message="no observation was recorded")
-        )
-        for binding, (first, *_) in self._evidence.witnesses.items():
-            seen, log = first.observation, first.run.read_log(first.entry.log) if verdict in FAILING else ""
-            results[binding] = ReportedObservation(
-                seen.outcome, seen.stage, seen.code, seen.message, first.entry.seconds, log, seen.placement, seen.costs
-            )
-        return Finding(
-            id=self._evidence.check.id,
-            verdict=verdict,
-            summary=" ".join(summary.split()),
-            bindings=results,
-            provider=self._terms.provider,
-            leaks=self._leaks,
-            **more,
-        )
+        judged.append(JudgedRelease(release, predictions, checks))
+    return judged
+
+
+def own_outputs(stored: StoredObservation) -> list[str]:
+    """The names of the values of the model as the user gave it, with no inner tensor exposed and nothing poisoned."""
+    variant = labels.UNEXPOSED if stored.check.terms.producers else labels.MAIN
+    return [name for name in stored.observation.values if labels.parse(name).variant == variant]
+
+
+def outputs_not_expected(evidence: Evidence) -> list[str]:
+    """The model's outputs that have no expected value."""
+    expect = evidence.check.expect
+    outputs = dict.fromkeys(name for stored in evidence.observations for name in own_outputs(stored))
+    return [name for name in outputs if expect is None or not expect.covers(name)]
+
+
+def _judge_check(comparer: CheckComparer) -> JudgedCheck:
+    evidence = comparer.evidence
+    faults = find_faults(comparer)
+    if faults:
+        return JudgedCheck(comparer, faults[0].verdict, faults)
+    obstacle = _obstacle(comparer)
+    if obstacle:
+        return JudgedCheck(comparer, "not-run", [], obstacle)
+    if any(comparer.predicted.values()) or any(comparer.predicted_of_all.values()):
+        return JudgedCheck(comparer, "known", [])
+    if evidence.declined:
+        return JudgedCheck(comparer, "not-run", [], "declined")
+    if len(evidence.bindings) == 1 and outputs_not_expected(evidence):
+        return JudgedCheck(comparer, "recorded", [])
+    return JudgedCheck(comparer, "match", [])
+
+
+def _obstacle(comparer: CheckComparer) -> Obstacle | None:
+    evidence = comparer.evidence
+    if evidence.lacking:
+        return "lacks-observations"
+    if not evidence.observations:
+        return "nobody-ran"
+    unpredicted = [stored for stored in evidence.observations if not comparer.predicted[stored]]
+    if any(rejected_generated_inputs(evidence, stored) for stored in unpredicted):
+        return "inputs-rejected"
+    if any(refused_standard_case(stored) for stored in unpredicted):
+        return "case-refused"
+    if any(terms.generated_inputs for terms in evidence.all_terms) and _every_output_is_empty_or_nan(comparer):
+        return "outputs-empty"
+    if evidence.check.expect is None and not all(own_outputs(stored) for stored in unpredicted):
+        return "no-values"
+    return None
+
+
+def _every_output_is_empty_or_nan(comparer: CheckComparer) -> bool:
+    # Exposed tensors do not count, since a Shape node's is never NaN.
+    outputs = [(stored, name) for stored in comparer.evidence.observations for name in own_outputs(stored)]
+    # Nor do predicted values, while there are others: they are compared with nothing.
+    outputs = [(stored, name) for stored, name in outputs if not comparer.is_excused(stored, name)] or outputs
+    for stored, name in outputs:
+        for tensor in tensors_in(stored.observation.values[name]):
+            if not is_empty_or_nan(stored.run.tensors.array(tensor)):
+                return False
+    return bool(outputs)

@@ -1,106 +1,136 @@
-"""Compares what two parties recorded."""
+"""Compares two sets of named values: their names, kinds, types and shapes, and then their elements."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property
+from typing import Literal
 
 from ort_parity.core.values.tensor_store import Compound, Tensor, TensorStore, Value
-from ort_parity.judge.compare.elements import ElementErrors, compare_elements
+from ort_parity.judge.compare.elements import PIECE_LENGTH, Piece, unequal_pieces
 from ort_parity.judge.compare.tolerance import Limit, Strictness
 
-_Key = tuple[Tensor, Tensor, Limit | None]
+# A value's name, then the parts that lead into it.
+ValuePath = tuple[str, ...]
 
 
 @dataclass(frozen=True)
-class Party:
-    """A binding, or the oracle, and its values."""
+class NamedValues:
+    """One side of a comparison."""
 
-    name: str
+    # Whose they are: a binding's name, say.
+    owner: str
     values: Mapping[str, Value]
     store: TensorStore
 
-    def at(self, path: tuple[str, ...]) -> Value | None:
+    def at(self, path: ValuePath) -> Value | None:
+        """The value or the part at this path, if there is one."""
         value = self.values.get(path[0])
         for part in path[1:]:
             value = value.parts.get(part) if isinstance(value, Compound) else None
         return value
 
 
+@dataclass(frozen=True, eq=False)
+class TensorPair:
+    """Two tensors of one type and shape, and the limits that they are held to."""
+
+    reference: Tensor
+    reference_store: TensorStore
+    other: Tensor
+    other_store: TensorStore
+    limits: frozenset[Limit] | None
+    symmetric: bool
+
+    def pieces(self, length: int = PIECE_LENGTH) -> Iterator[Piece]:
+        """Each piece in which the two have other bits."""
+        reference, other = self.reference_store.array(self.reference), self.other_store.array(self.other)
+        return unequal_pieces(reference, other, self.limits, self.symmetric, length)
+
+    @cached_property
+    def likeness(self) -> Literal["same-bits", "within-tolerance", "different"]:
+        """How alike the two are. Stops at the first piece that fails."""
+        bits_differ = False
+        for piece in self.pieces():
+            if piece.failing.any():
+                return "different"
+            bits_differ = True
+        return "within-tolerance" if bits_differ else "same-bits"
+
+    @cached_property
+    def largest_error(self) -> float:
+        """Among the elements that fail."""
+        return max(float(piece.errors.max(where=piece.failing, initial=0)) for piece in self.pieces())
+
+
 @dataclass(frozen=True)
 class Mismatch:
-    # The value's name, then the parts that lead into it.
-    path: tuple[str, ...]
+    """A value, or a part of one, that is not the same on both sides."""
+
+    path: ValuePath
     # None where the two differ in presence, kind, type or shape.
-    measure: Callable[[], ElementErrors] | None = None
+    tensors: TensorPair | None = None
 
     @property
-    def errors(self) -> ElementErrors | None:
-        """Costs a pass over the tensors, which only a mismatch that is described has to pay."""
-        return self.measure() if self.measure else None
+    def name(self) -> str:
+        """The name of the whole value."""
+        return self.path[0]
 
 
 @dataclass
 class Comparison:
+    """What comparing two sets of values found."""
+
     mismatches: list[Mismatch] = field(default_factory=list)
-    bits_equal: bool = True
+    # The tensors that passed only thanks to a tolerance.
+    tolerated: list[Mismatch] = field(default_factory=list)
+
+    @property
+    def bits_equal(self) -> bool:
+        """Whether the two sides are the same with no tolerance at all."""
+        return not self.mismatches and not self.tolerated
 
 
 class Comparator:
-    """Remembers its work by digest, so that bindings with equal outputs cost one comparison."""
+    """Compares values. Remembers its work by digest, so that bindings with equal outputs cost one comparison."""
 
     def __init__(self) -> None:
-        self._done: dict[_Key, ElementErrors] = {}
-        self._patterns: dict[tuple[Tensor, Tensor], str | None] = {}
+        self._pairs: dict[object, TensorPair] = {}
 
-    def pattern(self, mismatch: Mismatch, reference: Party, other: Party) -> str | None:
-        left, right = reference.at(mismatch.path), other.at(mismatch.path)
-        if not isinstance(left, Tensor) or not isinstance(right, Tensor):
-            return None
-        if (left, right) not in self._patterns:
-            from ort_parity.judge.explain.patterns import name_pattern
-
-            first = mismatch.errors.first if mismatch.errors else 0
-            self._patterns[left, right] = name_pattern(reference.store.array(left), other.store.array(right), first)
-        return self._patterns[left, right]
-
-    def compare(self, reference: Party, other: Party, strictness: Strictness) -> Comparison:
+    def compare(self, reference: NamedValues, other: NamedValues, strictness: Strictness) -> Comparison:
+        """Compares every value that either side has."""
         comparison = Comparison()
         for path, left, right in _unequal_leaves((), reference.values, other.values):
-            if (
-                isinstance(left, Tensor)
-                and isinstance(right, Tensor)
-                and (left.type, left.shape) == (right.type, right.shape)
-            ):
-                key = (left, right, strictness.limit(path[0], left.type))
-                measure = partial(self._errors, key, reference.store, other.store)
-                errors = measure(whole=False)
-                comparison.bits_equal &= not errors.bits_differ
-                if errors.failing:
-                    comparison.mismatches.append(Mismatch(path, measure))
-            else:
-                comparison.bits_equal = False
+            if not (isinstance(left, Tensor) and isinstance(right, Tensor) and _same_layout(left, right)):
                 comparison.mismatches.append(Mismatch(path))
+                continue
+            limits = strictness.limits(path[0], left.type)
+            pair = self._remembered(TensorPair(left, reference.store, right, other.store, limits, strictness.symmetric))
+            if pair.likeness == "different":
+                comparison.mismatches.append(Mismatch(path, pair))
+            elif pair.likeness == "within-tolerance":
+                comparison.tolerated.append(Mismatch(path, pair))
         return comparison
 
-    def _errors(self, key: _Key, lefts: TensorStore, rights: TensorStore, *, whole: bool = True) -> ElementErrors:
-        left, right, limit = key
-        if key not in self._done or (whole and self._done[key].partial):
-            self._done[key] = compare_elements(lefts.array(left), rights.array(right), limit, whole=whole)
-        return self._done[key]
+    def _remembered(self, pair: TensorPair) -> TensorPair:
+        tensors = (pair.reference, pair.other)
+        key = (frozenset(tensors) if pair.symmetric else tensors, pair.limits)
+        return self._pairs.setdefault(key, pair)
 
 
 def _unequal_leaves(
-    path: tuple[str, ...], lefts: Mapping[str, Value], rights: Mapping[str, Value]
-) -> Iterator[tuple[tuple[str, ...], Value | None, Value | None]]:
+    path: ValuePath, lefts: Mapping[str, Value], rights: Mapping[str, Value]
+) -> Iterator[tuple[ValuePath, Value | None, Value | None]]:
     for name in {**lefts, **rights}:
         left, right = lefts.get(name), rights.get(name)
-        if left == right:
-            continue
-        if isinstance(left, Compound) and isinstance(right, Compound) and _same_layout(left, right):
+        if isinstance(left, Compound) and isinstance(right, Compound) and _same_parts(left, right):
             yield from _unequal_leaves((*path, name), left.parts, right.parts)
-        else:
+        elif left != right:
             yield (*path, name), left, right
 
 
-def _same_layout(left: Compound, right: Compound) -> bool:
+def _same_layout(left: Tensor, right: Tensor) -> bool:
+    return left.type == right.type and left.shape == right.shape
+
+
+def _same_parts(left: Compound, right: Compound) -> bool:
     return left.kind == right.kind and left.parts.keys() == right.parts.keys()

@@ -1,70 +1,124 @@
-"""Puts a mismatch into words: where, how many, how large, and each party's value."""
+"""Puts a mismatch into words: where, how many, how large, its pattern, and each side's value."""
 
 import math
 from collections.abc import Sequence
-from decimal import ROUND_CEILING, Context
+from functools import lru_cache
 
 import numpy as np
 
 from ort_parity.core.values.arrays import to_bits
+from ort_parity.core.values.data import Fact
 from ort_parity.core.values.element_types import TYPES
-from ort_parity.core.values.tensor_store import Tensor
-from ort_parity.judge.compare.elements import ElementErrors
-from ort_parity.judge.compare.spelling import spell, spell_elements, spell_type
-from ort_parity.judge.compare.values import Mismatch, Party
+from ort_parity.core.values.tensor_store import Tensor, TensorStore, Value
+from ort_parity.core.values.value_types import TensorType
+from ort_parity.judge.compare.spelling import spell, spell_elements
+from ort_parity.judge.compare.values import Mismatch, NamedValues, ValuePath
+from ort_parity.judge.explain.measuring import Measures, measure
 from ort_parity.judge.findings import Difference, Picture, Sample
 
 _LONGEST_SAMPLE = 200
 
 
-def describe(mismatch: Mismatch, reference: Party, deviating: Sequence[Party], everyone: Sequence[Party]) -> Difference:
+def describe(
+    mismatch: Mismatch, reference: NamedValues, deviating: Sequence[NamedValues], everyone: Sequence[NamedValues]
+) -> Difference:
+    """How the first of `deviating` differs from `reference`. The samples show `everyone`."""
     path = mismatch.path
-    name = path[0] + "".join(f"[{part}]" if part.isdigit() else f".{part}" for part in path[1:])
-    difference = Difference(name=name, reference=reference.name, deviating=[party.name for party in deviating], text="")
+    owners = [side.owner for side in deviating]
+    difference = Difference(name=_name(path), reference=reference.owner, deviating=owners, text="")
     expected, actual = reference.at(path), deviating[0].at(path)
-    if mismatch.errors:
-        assert isinstance(expected, Tensor)
-        _describe_elements(difference, mismatch.errors, expected)
-        positions = dict.fromkeys((mismatch.errors.first, mismatch.errors.worst))
-        difference.samples = [_sample(path, expected, position, everyone) for position in positions]
-        return difference
-    difference.samples = [Sample(None, {party.name: spell(party.at(path), party.store) for party in everyone})]
-    if expected is None or actual is None:
-        difference.text = "is missing" if actual is None else "should not be there"
-    elif spell_type(expected) != spell_type(actual):
-        difference.text = f"is {spell_type(actual)}, not {spell_type(expected)}"
+    first_position = 0
+    if mismatch.tensors:
+        tensor, measures = mismatch.tensors.reference, measure(mismatch.tensors)
+        _describe_elements(difference, measures, tensor)
+        positions = dict.fromkeys((measures.first, measures.worst))
+        difference.samples = [_sample(path, tensor, position, everyone) for position in positions]
+        first_position = measures.first
     else:
-        difference.text = f"is {_cut(spell(actual, deviating[0].store))}, not {_cut(spell(expected, reference.store))}"
+        difference.text = _whole_value_text(expected, reference.store, actual, deviating[0].store)
+        difference.samples = [Sample(None, {side.owner: spell(side.at(path), side.store) for side in everyone})]
+    if isinstance(expected, Tensor) and isinstance(actual, Tensor):
+        difference.pattern = _pattern(expected, reference.store, actual, deviating[0].store, first_position)
     return difference
 
 
-def _describe_elements(difference: Difference, errors: ElementErrors, tensor: Tensor) -> None:
-    difference.elements, difference.differing = math.prod(tensor.shape), errors.failing
-    difference.picture = _picture(errors)
-    difference.text = f"differs in {errors.failing:,} of {difference.elements:,} elements"
+def summarise(difference: Difference, others: int = 0) -> str:
+    """One difference in a line, and how many more values differ."""
+    text = difference.name
+    if difference.pattern:
+        text += f" [{difference.pattern}]"
+    text += f" {difference.text}"
+    sample = difference.samples[0]
+    if sample.index is not None:
+        text += ": " + ", ".join(f"{owner} {value}" for owner, value in sample.values.items())
+    if others == 1:
+        text += "; 1 more value differs"
+    elif others:
+        text += f"; {others:,} more values differ"
+    return text
+
+
+# A run that had a difference is judged again after its rerun, and a pattern can cost several passes.
+@lru_cache(maxsize=64)
+def _pattern(left: Tensor, left_store: TensorStore, right: Tensor, right_store: TensorStore, first: int) -> str | None:
+    from ort_parity.judge.explain.patterns import name_pattern
+
+    return name_pattern(left_store.array(left), right_store.array(right), first)
+
+
+def _name(path: ValuePath) -> str:
+    name = path[0]
+    for part in path[1:]:
+        name += f"[{part}]" if part.isdigit() else f".{part}"
+    return name
+
+
+def _whole_value_text(
+    expected: Value | None, expected_store: TensorStore, actual: Value | None, actual_store: TensorStore
+) -> str:
+    if actual is None:
+        return "is missing"
+    if expected is None:
+        return "should not be there"
+    if _kind(expected) != _kind(actual):
+        return f"is {_kind(actual)}, not {_kind(expected)}"
+    return f"is {_cut(spell(actual, actual_store))}, not {_cut(spell(expected, expected_store))}"
+
+
+def _kind(value: Value) -> str:
+    if isinstance(value, Tensor):
+        return str(TensorType(value.type, value.shape))
+    if isinstance(value, Fact):
+        return "a statement"
+    if value.kind == "sequence":
+        return f"a sequence of {len(value.parts)}"
+    return "an empty optional" if value.kind == "none" else f"a {value.kind}"
+
+
+def _describe_elements(difference: Difference, measures: Measures, tensor: Tensor) -> None:
+    difference.elements, difference.differing = math.prod(tensor.shape), measures.failing
+    difference.picture = _picture(measures)
+    difference.text = f"differs in {measures.failing:,} of {difference.elements:,} elements"
     if tensor.shape:
-        difference.text += f", first at {_index(errors.first, tensor)}"
-    kind = TYPES[tensor.type].kind
-    if kind not in ("float", "int", "uint"):
+        difference.text += f", first at {_index(measures.first, tensor)}"
+    if TYPES[tensor.type].kind not in ("float", "int", "uint"):
         return
-    if math.isinf(errors.max_absolute):
+    if math.isinf(measures.max_absolute):
         difference.text += ", by a NaN or an infinity (no tolerance would pass)"
         return
-    difference.max_absolute_error = errors.max_absolute
-    difference.max_relative_error = errors.max_relative if math.isfinite(errors.max_relative) else None
-    difference.text += f", by up to {errors.max_absolute:.3g}" if errors.max_absolute else ", in the sign of zero"
-    if kind == "float":
-        difference.passing_atol = float(Context(2, ROUND_CEILING).create_decimal_from_float(errors.max_absolute))
-        difference.text += f" (atol {difference.passing_atol:g} would pass)"
+    difference.max_absolute_error = measures.max_absolute
+    if math.isfinite(measures.max_relative):
+        difference.max_relative_error = measures.max_relative
+    difference.text += f", by up to {measures.max_absolute:.3g}" if measures.max_absolute else ", in the sign of zero"
 
 
-def _sample(path: tuple[str, ...], like: Tensor, position: int, everyone: Sequence[Party]) -> Sample:
+def _sample(path: ValuePath, like: Tensor, position: int, everyone: Sequence[NamedValues]) -> Sample:
     values = {}
-    for party in everyone:
-        value = party.at(path)
+    for side in everyone:
+        value = side.at(path)
         if isinstance(value, Tensor) and (value.type, value.shape) == (like.type, like.shape):
-            bits = to_bits(party.store.array(value))[position : position + 1]
-            values[party.name] = _cut(spell_elements(value.type, bits)[0])
+            bits = to_bits(side.store.array(value))[position : position + 1]
+            values[side.owner] = _cut(spell_elements(value.type, bits)[0])
     return Sample(_index(position, like), values)
 
 
@@ -72,11 +126,12 @@ def _index(position: int, tensor: Tensor) -> list[int]:
     return [int(axis) for axis in np.unravel_index(position, tensor.shape)]
 
 
-def _picture(errors: ElementErrors) -> Picture:
-    cells = errors.picture
+def _picture(measures: Measures) -> Picture:
+    cells = measures.picture
     largest = cells.max(where=np.isfinite(cells), initial=0) or 1
-    levels = np.where(cells < 0, 0, np.clip(np.ceil(cells.clip(0, largest) / largest * 9), 1, 9)).astype(int)
-    return Picture(["".join(map(str, row)) for row in levels], errors.row_length)
+    levels = np.clip(np.ceil(cells.clip(0, largest) / largest * 9), 1, 9).astype(int)
+    levels[cells < 0] = 0
+    return Picture(["".join(map(str, row)) for row in levels], measures.row_length)
 
 
 def _cut(text: str) -> str:

@@ -9,10 +9,12 @@ import numpy as np
 from ort_parity.core.values.arrays import NDArray, decode, dtype_of, to_bits
 from ort_parity.core.values.data import Array
 from ort_parity.core.values.element_types import TYPES
+from ort_parity.core.wording import counted
+from ort_parity.judge.compare.elements import PIECE_LENGTH
 from ort_parity.judge.explain.rearrangements import rearrangement
 from ort_parity.judge.explain.text_patterns import text_pattern
+from ort_parity.judge.findings import LAST_BIT_NOISE
 
-_PIECE = 1 << 16
 _NOISE_ULPS = 4
 # With fewer distinct values than this, some factor or offset would fit by chance.
 _FEWEST_FOR_ONE_CONSTANT, _FEWEST_FOR_TWO = 3, 6
@@ -23,9 +25,11 @@ Fit = Callable[[NDArray, NDArray], Any]
 
 
 def name_pattern(reference: Array, other: Array, first_difference: int = 0) -> str | None:
+    """The name of the pattern, such as "scaled by 255". `first_difference` is a flat index at which they differ."""
     if reference.count != other.count or not reference.count:
         return None
-    if reference.type == other.type and (moved := rearrangement(reference, other)):
+    moved = rearrangement(reference, other) if reference.type == other.type else None
+    if moved:
         return moved
     kinds = {TYPES[reference.type].kind, TYPES[other.type].kind}
     if reference.shape != other.shape or "complex" in kinds:
@@ -33,10 +37,12 @@ def name_pattern(reference: Array, other: Array, first_difference: int = 0) -> s
     if "string" in kinds:
         return text_pattern(reference.elements(), other.elements()) if kinds == {"string"} else None
     with np.errstate(all="ignore"):
-        return next(_Numbers(reference, other, first_difference).patterns(), None)
+        return next(_NumberPatterns(reference, other, first_difference).patterns(), None)
 
 
-class _Numbers:
+class _NumberPatterns:
+    """Tries each pattern on two tensors of numbers. Here `a` is from the reference and `b` from the other."""
+
     def __init__(self, reference: Array, other: Array, first_difference: int) -> None:
         self._types = reference.type, other.type
         self._bits = to_bits(reference), to_bits(other)
@@ -45,9 +51,10 @@ class _Numbers:
         self._probe = np.union1d(spread, [first_difference])
 
     def patterns(self) -> Iterator[str]:
+        """Each pattern that fits, the most telling first."""
         ours, theirs = (TYPES[type] for type in self._types)
         left, right = self._bits
-        if ours.bits == theirs.bits > 8 and ours == theirs and self._fits_bits(lambda a, b: a.byteswap() == b):
+        if ours == theirs and ours.bits > 8 and self._fits_bits(lambda a, b: a.byteswap() == b):
             yield "byte-swapped"
         if ours != theirs and self._fits(_equal):
             yield f"cast from {ours.name} to {theirs.name}, with the same values"
@@ -57,7 +64,7 @@ class _Numbers:
         if "float" in (ours.kind, theirs.kind):
             yield from self._rounding_patterns()
         if ours == theirs and ours.kind == "float" and self._fits_bits(self._within_noise):
-            yield f"last-bit noise, within {_NOISE_ULPS} units in the last place"
+            yield LAST_BIT_NOISE
         yield from self._linear_patterns()
 
     def _sign_patterns(self) -> Iterator[str]:
@@ -83,7 +90,7 @@ class _Numbers:
             "rounded to bfloat16": _to_bfloat16,
         }
         for digits in range(1, 7):
-            roundings[f"rounded to {digits} decimal place{'s' * (digits > 1)}"] = partial(np.round, decimals=digits)
+            roundings[f"rounded to {counted(digits, 'decimal place')}"] = partial(np.round, decimals=digits)
         for name, rounding in roundings.items():
             if self._fits(partial(self._rounds_to, rounding)):
                 yield name
@@ -121,7 +128,9 @@ class _Numbers:
 
     def _rounds_to(self, rounding: Callable[[NDArray], NDArray], a: NDArray, b: NDArray) -> Any:
         rounded = rounding(a)
-        return _equal(rounded.astype(dtype_of(self._types[1])) if TYPES[self._types[1]].kind == "float" else rounded, b)
+        if TYPES[self._types[1]].kind == "float":
+            rounded = rounded.astype(dtype_of(self._types[1]))
+        return _equal(rounded, b)
 
     def _within_noise(self, a: NDArray, b: NDArray) -> Any:
         # Neighbouring floats of one sign have neighbouring bit patterns.
@@ -141,19 +150,22 @@ class _Numbers:
         left, right = decode(self._types[0], a), decode(self._types[1], b)
         # float64 cannot tell large 64-bit integers apart.
         wide = np.longdouble if any(type.endswith("int64") for type in self._types) else np.float64
-        return left.astype(np.float64 if left.dtype.kind == "V" else wide), right.astype(
-            np.float64 if right.dtype.kind == "V" else wide
-        )
+        return _widened(left, wide), _widened(right, wide)
 
     def _fits(self, fit: Fit) -> bool:
         return self._fits_bits(lambda a, b: fit(*self._decoded(a, b)))
 
     def _fits_bits(self, fit: Fit) -> bool:
         left, right = self._bits
-        pieces = (slice(start, start + _PIECE) for start in range(0, len(left), _PIECE))
-        return bool(fit(left[self._probe], right[self._probe]).all()) and all(
-            fit(left[at], right[at]).all() for at in pieces
-        )
+        if not fit(left[self._probe], right[self._probe]).all():
+            return False
+        pieces = (slice(start, start + PIECE_LENGTH) for start in range(0, len(left), PIECE_LENGTH))
+        return all(fit(left[piece], right[piece]).all() for piece in pieces)
+
+
+def _widened(numbers: NDArray, wide: type[np.floating[Any]]) -> NDArray:
+    # ml_dtypes' types cannot be cast to a long double.
+    return numbers.astype(np.float64 if numbers.dtype.kind == "V" else wide)
 
 
 def _equal(a: NDArray, b: NDArray) -> Any:

@@ -1,12 +1,20 @@
 """The phrases that summaries are made of."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import assert_never
 
-from ort_parity.core.observation import Observation
-from ort_parity.core.wording import counted
-from ort_parity.judge.findings import Difference
+from ort_parity.core.expectations import ANY_OUTPUT, Tolerances
+from ort_parity.core.observation import Observation, PlacedNode
+from ort_parity.core.wording import counted, names
+from ort_parity.errors import listing
+from ort_parity.judge.comparability import thread_count
+from ort_parity.judge.evidence import StoredObservation, bindings_of
+from ort_parity.judge.providers import working_nodes
+from ort_parity.providers.registry import DEFAULT_PROVIDER
 
 _LONGEST_MESSAGE = 400
+_KEPT_FROM_THE_START = 80
 _REFUSALS = {
     "Unsupported model IR version": "the model's IR version is too new for this release",
     "is under development": "the model's opset is too new for this release",
@@ -19,32 +27,85 @@ _REFUSALS = {
 }
 
 
+def who(observations: Iterable[StoredObservation]) -> str:
+    """The observed bindings as a phrase, such as `python and java`."""
+    return names(bindings_of(list(observations)))
+
+
 def ending(seen: Observation) -> str:
-    """What a binding did, to follow its name."""
+    """What a binding did, with its message, to follow its name."""
+    if seen.outcome == "ok":
+        return short_ending(seen)
     message = seen.message
     if len(message) > _LONGEST_MESSAGE:
         # ONNX Runtime leads with source locations, and gives the cause last.
-        message = f"{message[:80]} ... {message[80 - _LONGEST_MESSAGE :]}"
+        message = f"{message[:_KEPT_FROM_THE_START]} ... {message[_KEPT_FROM_THE_START - _LONGEST_MESSAGE :]}"
+    return f"{short_ending(seen)} ({message})"
+
+
+def short_ending(seen: Observation) -> str:
+    """What a binding did, to follow its name."""
     stage = f" at {seen.stage}" if seen.stage else ""
-    return {
-        "ok": "ran",
-        "error": f"failed{stage} with {seen.code or 'no status code'} ({message})",
-        "unsupported": f"cannot do this ({message})",
-        "crash": f"crashed{stage} ({message})",
-        "timeout": f"hung{stage} ({message})",
-        "not-run": f"did not run ({message})",
-    }[seen.outcome]
-
-
-def summarise(differences: Sequence[Difference], total: int) -> str:
-    """The first of `total` differences."""
-    first = differences[0]
-    text = f"{first.name} {f'[{first.pattern}] ' if first.pattern else ''}{first.text}"
-    if first.samples[0].index is not None:
-        text += ": " + ", ".join(f"{party} {value}" for party, value in first.samples[0].values.items())
-    return text + (f"; {counted(total - 1, 'more value')} differ{'s' * (total == 2)}" if total > 1 else "")
+    match seen.outcome:
+        case "ok":
+            return "ran"
+        case "error":
+            return f"failed{stage} with {seen.code or 'no status code'}"
+        case "unsupported":
+            return "cannot do this"
+        case "crash":
+            return f"crashed{stage}"
+        case "timeout":
+            return f"hung{stage}"
+        case "not-run":
+            return "did not run"
+    assert_never(seen.outcome)
 
 
 def refusal(seen: Observation) -> str:
     """Why ONNX Runtime refused a model, in words that many refusals share."""
-    return next((reason for fragment, reason in _REFUSALS.items() if fragment in seen.message), ending(seen))
+    for fragment, reason in _REFUSALS.items():
+        if fragment in seen.message:
+            return reason
+    return ending(seen)
+
+
+def placement(nodes: Sequence[PlacedNode]) -> str:
+    """Where the nodes ran, naming those that stayed on the CPU."""
+    working = working_nodes(nodes)
+    counts = Counter(node.provider for node in working if node.provider != DEFAULT_PROVIDER)
+    parts = [f"{counted(count, 'node')} on {provider}" for provider, count in counts.items()]
+    on_cpu = [node.name for node in working if node.provider == DEFAULT_PROVIDER]
+    if on_cpu:
+        parts.append(f"left on the CPU: {listing(on_cpu)}")
+    return "; ".join(parts) or "no node ran"
+
+
+def placement_difference(reference: Observation, other: Observation) -> str:
+    """The nodes that `other` ran elsewhere than `reference` did."""
+    theirs, ours = Counter(reference.placement or ()), Counter(other.placement or ())
+    return f"it ran {_nodes(ours - theirs)} in place of {_nodes(theirs - ours)}"
+
+
+def thread_hint(reference: StoredObservation, other: StoredObservation) -> str:
+    """Words to end a summary with, if the two had different numbers of threads."""
+    theirs, ours = thread_count(reference), thread_count(other)
+    if theirs == ours:
+        return ""
+    return (
+        f". A likely cause is that it had {counted(ours, 'thread')} against {theirs}, which changes the order of a sum,"
+        " as in a tree ensemble: set the session option intra_op_num_threads in both"
+    )
+
+
+def spell_tolerances(tolerances: Tolerances) -> list[str]:
+    """Each tolerance as the command line takes it, such as `atol logits:0.001`."""
+    spelt = []
+    for flag, table in (("atol", tolerances.atol), ("rtol", tolerances.rtol)):
+        for name, value in sorted(table.items()):
+            spelt.append(f"{flag} {value:g}" if name == ANY_OUTPUT else f"{flag} {name}:{value:g}")
+    return spelt
+
+
+def _nodes(nodes: Counter[PlacedNode]) -> str:
+    return listing((f"{node.name} on {node.provider}" for node in nodes.elements()), limit=3) or "nothing"

@@ -1,0 +1,152 @@
+"""Finds how what each binding did in one check changed, from one run or release to another."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import combinations
+from typing import Literal, TypeAlias, get_args
+
+from ort_parity.core import labels
+from ort_parity.judge.comparability import must_have_same_bits, same_ending, same_inputs
+from ort_parity.judge.compare.tolerance import Strictness
+from ort_parity.judge.compare.values import Comparator, Comparison, Mismatch, NamedValues
+from ort_parity.judge.evidence import StoredObservation
+from ort_parity.judge.verdicts import JudgedCheck, JudgedRelease, own_outputs
+
+# From the least to the most serious.
+ChangeKind: TypeAlias = Literal["none", "repaired", "drifted", "placed-otherwise", "other-error", "moved", "broke"]
+_SERIOUSNESS = get_args(ChangeKind)
+
+
+@dataclass(frozen=True)
+class Change:
+    """How one binding's observation changed."""
+
+    kind: ChangeKind
+    before: StoredObservation
+    after: StoredObservation
+    # The values that moved or drifted.
+    mismatches: list[Mismatch] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class ReleaseChange:
+    """A check whose outputs in one release are not those in another."""
+
+    id: str
+    earlier: str
+    later: str
+    # Empty if the two ran on different inputs, and so cannot be compared.
+    changes: list[Change]
+
+
+class ChangeFinder:
+    """Compares one check's observations in an old run with those in a new one, on the same inputs."""
+
+    def __init__(self, old: JudgedCheck, new: JudgedCheck, comparator: Comparator) -> None:
+        self._old = old
+        self._new = new
+        self._comparator = comparator
+
+    def changes(self) -> list[Change]:
+        """The most serious change in each binding that ran both times."""
+        changes = []
+        for binding in self._new.evidence.bindings:
+            befores = [stored for stored in self._old.evidence.observations if stored.binding == binding]
+            afters = [stored for stored in self._new.evidence.observations if stored.binding == binding]
+            if befores:
+                changes.append(self._most_serious(befores, afters))
+        return changes
+
+    def _most_serious(self, befores: list[StoredObservation], afters: list[StoredObservation]) -> Change:
+        """With reruns, each observation on either side is held to the one that is most like it on the other."""
+        table = [[self._change(before, after) for after in afters] for before in befores]
+        nearest: list[Change] = [min(changes, key=_seriousness) for changes in (*table, *zip(*table, strict=True))]
+        return max(nearest, key=_seriousness)
+
+    def _change(self, before: StoredObservation, after: StoredObservation) -> Change:
+        if not same_ending(before.observation, after.observation):
+            return Change(self._change_of_ending(before, after), before, after)
+        comparison = self._compare(before, after)
+        repaired = self._wrong_names(before) - self._wrong_names(after) if comparison.mismatches else set()
+        moved = [mismatch for mismatch in comparison.mismatches if mismatch.name not in repaired]
+        if moved:
+            return Change("moved", before, after, moved)
+        if before.observation.placement != after.observation.placement:
+            return Change("placed-otherwise", before, after)
+        if comparison.tolerated:
+            return Change("drifted", before, after, comparison.tolerated)
+        return Change("repaired" if repaired else "none", before, after, comparison.mismatches)
+
+    def _change_of_ending(self, before: StoredObservation, after: StoredObservation) -> ChangeKind:
+        ends_as_expected = self._old.comparer.ends_as_expected
+        if ends_as_expected(before.observation):
+            return "broke"
+        if ends_as_expected(after.observation):
+            # An error that has become a wrong answer is no repair.
+            return "broke" if self._wrong_names(after) and not self._is_known(after) else "repaired"
+        dying = ("crash", "timeout")
+        if after.observation.outcome in dying and before.observation.outcome not in dying:
+            return "broke"
+        return "other-error"
+
+    def _is_known(self, stored: StoredObservation) -> bool:
+        return self._new.verdict == "known" and stored in self._new.predicted
+
+    def _wrong_names(self, stored: StoredObservation) -> set[str]:
+        """The values that are not what the old run held to be right: the expected ones, or a blameless binding's."""
+        old = self._old
+        mismatches = old.comparer.against_expected(stored).mismatches
+        blamed = {suspect.binding for fault in old.faults for suspect in fault.suspects}
+        blamed |= {predicted.binding for predicted in old.predicted}
+        for other in old.evidence.observations:
+            if other.binding not in blamed and old.comparer.ends_as_expected(other.observation):
+                mismatches += self._compare(other, stored).mismatches
+        return {mismatch.name for mismatch in mismatches}
+
+    def _compare(self, left: StoredObservation, right: StoredObservation) -> Comparison:
+        old, new = self._old.comparer, self._new.comparer
+        exact = must_have_same_bits(left, right)
+        strictness = Strictness(exact, override=new.override, of_runs=old.tolerances + new.tolerances)
+        return self._comparator.compare(*comparable_values(left, right), strictness)
+
+
+def comparable_values(left: StoredObservation, right: StoredObservation) -> tuple[NamedValues, NamedValues]:
+    """All their values, or only the model's own outputs where one check has sessions or tensors of its own."""
+    left_terms, right_terms = left.check.terms, right.check.terms
+    if left_terms.producers.keys() == right_terms.producers.keys() and _variants(left) == _variants(right):
+        return left.values, right.values
+    return _own_values(left), _own_values(right)
+
+
+def changes_between_releases(releases: Sequence[JudgedRelease], comparator: Comparator) -> list[ReleaseChange]:
+    """Releases are judged apart, so parity in each says nothing of this."""
+    found = []
+    for earlier, later in combinations(releases, 2):
+        for id, old, new in _shared_checks(earlier, later):
+            names = earlier.release.name, later.release.name
+            if not same_inputs(old.evidence.check, new.evidence.check):
+                found.append(ReleaseChange(id, *names, []))
+                continue
+            changes = [change for change in ChangeFinder(old, new, comparator).changes() if change.mismatches]
+            if changes:
+                found.append(ReleaseChange(id, *names, changes))
+    return found
+
+
+def _shared_checks(earlier: JudgedRelease, later: JudgedRelease) -> Iterator[tuple[str, JudgedCheck, JudgedCheck]]:
+    for id, check in earlier.checks.items():
+        if id in later.checks:
+            yield id, check, later.checks[id]
+
+
+def _seriousness(change: Change) -> int:
+    return _SERIOUSNESS.index(change.kind)
+
+
+def _variants(stored: StoredObservation) -> set[str]:
+    return {labels.parse(name).variant for name in stored.observation.values}
+
+
+def _own_values(stored: StoredObservation) -> NamedValues:
+    values = {name.removeprefix(labels.UNEXPOSED): stored.observation.values[name] for name in own_outputs(stored)}
+    return NamedValues(stored.binding, values, stored.run.tensors)

@@ -1,0 +1,183 @@
+"""Puts the changes between two runs into words."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import assert_never
+
+from ort_parity.core.wording import counted, names
+from ort_parity.judge.changes import ChangeKind
+from ort_parity.judge.comparability import thread_count
+from ort_parity.judge.conclusion import Conclusion
+from ort_parity.judge.explain.changes import describe_changes
+from ort_parity.judge.explain.checks import known_summary, why_not_run
+from ort_parity.judge.explain.failures import describe_fault
+from ort_parity.judge.explain.setup_changes import setup_changes
+from ort_parity.judge.explain.wording import ending, spell_tolerances
+from ort_parity.judge.regressions import SLOWDOWN_LIMIT, CheckDiff, RunDiff, Safety, Timing
+from ort_parity.judge.verdicts import JudgedCheck
+
+_SETUP = "What changed in the setup"
+_NEW = "New differences"
+_MOVED = "Outputs that moved beyond tolerance"
+_STOPPED = "No longer run"
+_SLOWER = f"Over {SLOWDOWN_LIMIT} times slower"
+_UNLIKE = "Not comparable: the inputs differ"
+_FIXED = "Fixed"
+_STILL = "Differences in both runs"
+_DRIFTED = "Outputs that moved within tolerance"
+_ERRORS = "Errors that changed"
+_PLACED = "Nodes placed otherwise"
+_TIMES = "Times"
+_STARTED = "Now run"
+_UNCOMPARED = "Not compared"
+_ADDED = "Checks added"
+_GONE = "Checks gone"
+_HEADINGS = (
+    *(_SETUP, _NEW, _MOVED, _STOPPED, _SLOWER, _UNLIKE, _FIXED, _STILL),
+    *(_DRIFTED, _ERRORS, _PLACED, _TIMES, _STARTED, _UNCOMPARED, _ADDED, _GONE),
+)
+_LEADS: dict[Safety, str] = {
+    "incomplete": "Cannot tell",
+    "unlike-inputs": "Cannot tell: the inputs differ",
+    "nothing-proved": "Cannot tell: the generated inputs prove nothing",
+    "nothing-compared": "Cannot tell: nothing was compared",
+    "safe": "No regression",
+}
+
+
+@dataclass(frozen=True)
+class DiffReport:
+    """What `diff` prints: lines under their headings, and the answer last."""
+
+    sections: dict[str, list[str]]
+    answer: str
+    exit_status: int
+
+
+def describe_run_diff(diff: RunDiff) -> DiffReport:
+    """Every decision in it is the diff's."""
+    sections: dict[str, list[str]] = {heading: [] for heading in _HEADINGS}
+    sections[_SETUP] = _setup_lines(diff)
+    for check in diff.shared:
+        for heading, line in _lines(check):
+            sections[heading].append(" ".join(line.split()))
+    for added in diff.added:
+        sections[_ADDED].append(_id(added))
+        if added.faults:
+            sections[_NEW].append(f"{_id(added)}: {describe_fault(added, added.faults[0])[0]}")
+    sections[_GONE] = list(map(_id, diff.gone))
+    sections[_NEW] += [f"{fault.binding} {ending(fault.observation)}" for fault in diff.new_exit_faults]
+    filled = {heading: lines for heading, lines in sections.items() if lines}
+    return DiffReport(filled, _answer(diff), diff.exit_status)
+
+
+def _id(check: JudgedCheck) -> str:
+    return check.evidence.check.id
+
+
+def _answer(diff: RunDiff) -> str:
+    if diff.safety == "not-safe":
+        lead = f"Not safe: {counted(diff.regression_count, 'regression')}"
+    else:
+        lead = _LEADS[diff.safety]
+    old, new = diff.old.releases[0].release.name, diff.new.releases[0].release.name
+    answer = f"{lead} from {old} to {new}, over {counted(len(diff.shared), 'check')} in both"
+    override = spell_tolerances(diff.shared[0].new.comparer.override)
+    if override:
+        answer += f", with {', '.join(override)}"
+    sentences = [f"{answer}."]
+    uncompared = len(diff.shared) - len(diff.compared) + len(diff.gone)
+    if uncompared:
+        sentences.append(f"{counted(uncompared, 'check')} of the old run could not be compared.")
+    unpaired = sorted({binding for check in diff.compared for binding in check.unpaired})
+    if unpaired:
+        sentences.append(f"Not compared where only one run has it: {names(unpaired)}.")
+    return " ".join([*sentences, *dict.fromkeys([*diff.old.gaps, *diff.new.gaps])])
+
+
+def _setup_lines(diff: RunDiff) -> list[str]:
+    ids_by_change: dict[str, list[str]] = {}
+    for check in diff.shared:
+        for change in setup_changes(check.old, check.new):
+            ids_by_change.setdefault(change, []).append(_id(check.new))
+    lines = list(_package_changes(diff.old, diff.new))
+    for change, ids in ids_by_change.items():
+        lines.append(f"{change}, in {ids[0] if len(ids) == 1 else counted(len(ids), 'check')}")
+    return lines
+
+
+def _package_changes(old: Conclusion, new: Conclusion) -> Iterator[str]:
+    before, after = _packages(old), _packages(new)
+    for binding, package in after.items():
+        if before.get(binding, package) != package:
+            yield f"the {binding} package: {before[binding]} to {package}"
+
+
+def _packages(conclusion: Conclusion) -> dict[str, str]:
+    headers = [run.header for run in conclusion.releases[0].release.runs]
+    return {binding: header.packages[binding] for header in headers for binding in header.bindings}
+
+
+def _lines(check: CheckDiff) -> Iterator[tuple[str, str]]:
+    """Each line on one check, with its heading. A regression is told once, under the heading of its worst part."""
+    id, old, new = _id(check.new), check.old, check.new
+    regression = check.regression
+    if regression:
+        yield _regression(check)
+    elif check.fixed:
+        yield _FIXED, f"{id} in {names(check.fixed)} ({old.verdict} to {new.verdict})"
+    elif old.verdict == "not-run" and new.verdict != "not-run":
+        yield _STARTED, f"{id} ({new.verdict})"
+    elif new.obstacle:
+        yield _UNCOMPARED, f"{id}: {why_not_run(new, new.obstacle)}"
+    else:
+        yield from ((_ERRORS, f"{id} {phrase}") for phrase in _changes(check, "other-error"))
+    if not regression:
+        if new.faults:
+            yield _STILL, f"{id} in {names(new.departing)} ({new.verdict})"
+        yield from ((_DRIFTED, f"{id} {phrase}") for phrase in _changes(check, "drifted"))
+        yield from ((_PLACED, f"{id} {phrase}") for phrase in _changes(check, "placed-otherwise"))
+    if not check.same_inputs:
+        yield _UNLIKE, id
+    for timing in check.timings:
+        if regression != "slower" or not timing.is_slower:
+            yield _TIMES, f"{id} {_timing(timing)}"
+
+
+def _regression(check: CheckDiff) -> tuple[str, str]:
+    id, old, new = _id(check.new), check.old, check.new
+    moves = _changes(check, "moved", "broke")
+    match check.regression:
+        case "new-difference":
+            summary = describe_fault(new, check.new_faults[0])[0] if check.new_faults else known_summary(new)
+            since = [f"since the old run, {phrase}" for phrase in _changes(check, "moved")]
+            return _NEW, "; ".join([f"{id} ({old.verdict} to {new.verdict}): {summary}", *since])
+        case "stopped":
+            return _STOPPED, "; ".join([_stopped(check), *_changes(check, "moved")])
+        case "moved":
+            return _MOVED, f"{id} {'; '.join(moves)}"
+        case "slower" | None:
+            return _SLOWER, f"{id} {'; '.join(_timing(timing) for timing in check.timings if timing.is_slower)}"
+    assert_never(check.regression)
+
+
+def _stopped(check: CheckDiff) -> str:
+    new = check.new
+    where = f"{_id(new)} in {names(check.stopped)}" if check.stopped else _id(new)
+    if new.obstacle:
+        return f"{where} ({check.old.verdict} to not-run): {why_not_run(new, new.obstacle)}"
+    return f"{where}: {new.evidence.absent.get(check.stopped[0], 'it has no observation')}"
+
+
+def _changes(check: CheckDiff, *kinds: ChangeKind) -> list[str]:
+    return describe_changes([change for change in check.changes if change.kind in kinds])
+
+
+def _timing(timing: Timing) -> str:
+    text = f"in {timing.after.binding}: p50 {1000 * timing.old_seconds:.3g} ms to {1000 * timing.new_seconds:.3g} ms"
+    if timing.old_seconds:
+        text += f" ({timing.new_seconds / timing.old_seconds:.2f} times)"
+    if not timing.comparable:
+        threads = f"{thread_count(timing.before)} to {thread_count(timing.after)}"
+        text += f", not judged, since the machine or the thread count ({threads}) changed"
+    return text
