@@ -1,1 +1,1 @@
-"""One report model, and each way of rendering it."""
+"""Renders the judge's report. Nothing here decides anything."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ort_parity.core.observation import Costs
 from ort_parity.judge.report import Report
 
 _HEADINGS = ["binding", "load ms", "session ms", "p50 ms", "p90 ms", "p99 ms", "runs/s", "soak runs", "leak"]
@@ -10,15 +11,26 @@ _HEADINGS = ["binding", "load ms", "session ms", "p50 ms", "p90 ms", "p99 ms", "
 def cost_rows(report: Report) -> Iterator[tuple[str, list[list[str]]]]:
     """For each benchmark, its title and its rows, headings first."""
     for finding in report.checks:
-        rows = [_HEADINGS]
-        for binding, result in finding.bindings.items():
-            if costs := result.costs:
-                times = (costs.load_seconds, costs.session_seconds, *(costs.latency[share] for share in (50, 90, 99)))
-                leak = f"{finding.leaks[binding]:,} bytes a run" if binding in finding.leaks else "none"
-                figures = [
-                    f"{float(f'{figure:.3g}'):,g}"
-                    for figure in (*(1000 * time for time in times), costs.runs_per_second)
-                ]
-                rows.append([binding, *figures, f"{costs.memory[-1].runs:,}", leak])
-        if len(rows) > 1:
-            yield finding.title, rows
+        rows = [
+            [binding, *_cells(observation.costs, finding.leaks.get(binding))]
+            for binding, observation in finding.bindings.items()
+            if observation.costs
+        ]
+        if rows:
+            yield finding.title, [_HEADINGS, *rows]
+
+
+def _cells(costs: Costs, leak: int | None) -> list[str]:
+    seconds = (costs.load_seconds, costs.session_seconds, costs.latency[50], costs.latency[90], costs.latency[99])
+    return [
+        *(_three_digits(1000 * time) for time in seconds),
+        _three_digits(costs.runs_per_second),
+        f"{costs.memory[-1].runs:,}",
+        f"{leak:,} bytes a run" if leak else "none",
+    ]
+
+
+def _three_digits(figure: float) -> str:
+    # Rounded first, or 1,230 would be printed as 1.23e+03.
+    rounded = float(f"{figure:.3g}")
+    return f"{rounded:,g}"

@@ -13,22 +13,27 @@ _PAGE = Path(__file__).with_name("page")
 
 
 def render_html(report: Report, report_json: bytes) -> bytes:
+    """The page. The answer and its caveats are in the HTML itself, and show with scripts off."""
     script = "\n".join(path.read_text("utf-8") for path in sorted(_PAGE.glob("*.js")))
-    # What matters most is in the page itself, and shows with scripts off.
-    caveats = [("gap", text) for text in (*report.gaps, *(fault.message for fault in report.exit_faults))]
-    caveats += [("note", text) for text in report.not_checked]
-    before, _, after = (
-        Template((_PAGE / "page.html").read_text("utf-8"))
-        .substitute(
-            answer=escape(one_line(report.answer)),
-            mood="bad" if report.exit_status else "good" if report.parity else "neutral",
-            caveats="".join(f'<li class="{kind}">{escape(one_line(text))}</li>' for kind, text in caveats)
-            or "<li>Nothing that was asked for is missing.</li>",
-            style=(_PAGE / "page.css").read_text("utf-8"),
-            script=script,
-            script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        )
-        .rpartition("<!-- report.json -->")
+    page = Template((_PAGE / "page.html").read_text("utf-8")).substitute(
+        answer=escape(one_line(report.answer)),
+        mood=report.mood,
+        caveats=_caveats(report),
+        style=(_PAGE / "page.css").read_text("utf-8"),
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
+    before, _, after = page.rpartition("<!-- report.json -->")
     # With no `<` left in it, nothing in the data can end its element.
     return before.encode() + report_json.replace(b"<", b"\\u003c") + after.encode()
+
+
+def _caveats(report: Report) -> str:
+    items = [_item("gap", text) for text in report.gaps]
+    items += [_item("gap", fault.message) for fault in report.exit_faults]
+    items += [_item("note", text) for text in report.not_checked]
+    return "".join(items) or "<li>Nothing that was asked for is missing.</li>"
+
+
+def _item(kind: str, text: str) -> str:
+    return f'<li class="{kind}">{escape(one_line(text))}</li>'

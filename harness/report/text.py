@@ -7,9 +7,10 @@ _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u206
 
 
 def printable(text: str) -> str:
-    """Keeps tabs and line feeds."""
+    """The text with each such character spelt as an escape. Tabs and line feeds stay."""
     return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
 def one_line(text: str) -> str:
+    """Printable, and with no line break."""
     return printable(text).replace("\n", "\\n")

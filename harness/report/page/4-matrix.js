@@ -7,7 +7,7 @@ const titleOf = (check) => check.id + (check.release ? ` (${check.release})` : "
 function outcomeCell(check, binding) {
   const outcome = check.bindings[binding]?.outcome || "not-run";
   if (!(check.departing || []).includes(binding)) return html("td", { class: outcome === "ok" ? "" : "soft" }, outcome);
-  return html("td", { class: check.verdict }, `${SIGNS[check.verdict]} ${outcome === "ok" ? "departs" : outcome}`);
+  return html("td", { class: check.verdict }, `${SIGNS[check.verdict]} ${outcome === "ok" ? "differs" : outcome}`);
 }
 
 function checkRow(check) {

@@ -41,6 +41,12 @@ function placementSection() {
   return placed.length > 0 && [html("h2", {}, "Node placement"), placed.length > 20 ? folded(`${placed.length} checks`, build) : build()];
 }
 
+function moveSection() {
+  const rows = (report.moves || []).map((move) =>
+    [move.id, move.releases.join(" to "), move.beyond_tolerance ? "beyond" : "within", move.text]);
+  return rows.length > 0 && [html("h2", {}, "Moved between releases"), table(["check", "releases", "tolerance", "what moved"], rows, { id: "moves" })];
+}
+
 function loadedSection() {
   const rows = bindings.flatMap((binding) => report.bindings[binding].loaded.map((each) => [
     binding + { cpu: "", stubs: ", GPU package on link stubs", gpu: ", GPU package" }[each.platform],
@@ -58,6 +64,7 @@ function loadedSection() {
 
 fill(document.querySelector("main"), {}, [
   report.exit_faults.map((fault) => fault.log && folded(`Log of ${fault.binding} at exit`, () => html("pre", { tabindex: 0 }, fault.log))),
+  moveSection(),
   report.checks.map(costSection),
   matrixSection(),
   optionSection(),
