@@ -1,1 +1,1 @@
-"""ONNX graphs built in code, each beside its NumPy oracle."""
+"""ONNX graphs built in code, each with inputs and with the outputs that NumPy works out for them."""

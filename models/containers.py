@@ -1,10 +1,12 @@
 """Models that take or give sequences, maps, optionals and sparse tensors."""
 
+from typing import Literal
+
 import numpy as np
 
 from ort_parity.core.graph import Case, case, node
 from ort_parity.core.values.arrays import NDArray, from_numpy, strings, to_numpy
-from ort_parity.core.values.data import GroupKind, map_of, sequence_of, sparse_of
+from ort_parity.core.values.data import map_of, sequence_of, sparse_of
 from ort_parity.core.values.element_types import TYPES
 from ort_parity.core.values.value_types import ContainerType, TensorType
 from ort_parity.models.samples import ordinary, ordinary_numbers
@@ -15,6 +17,7 @@ _ML = "ai.onnx.ml"
 
 
 def sequence_in(type: str) -> Case:
+    """Takes a sequence, and gives its length and its items joined."""
     items = [ordinary(type, (size,)) for size in (2, 3)]
     nodes = [node("SequenceLength", "items", "length"), node("ConcatFromSequence", "items", "joined", axis=0)]
     joined = np.concatenate([to_numpy(item) for item in items])
@@ -22,18 +25,21 @@ def sequence_in(type: str) -> Case:
 
 
 def empty_sequence_in() -> Case:
+    """Takes a sequence with no items, and gives its length."""
     types = {"items": ContainerType("sequence", _FLOATS)}
     return case(node("SequenceLength", "items", "length"), {"items": []}, {"length": np.int64(0)}, types=types)
 
 
 def sequence_out(type: str) -> Case:
+    """Gives its two inputs as a sequence."""
     items = {"a": ordinary(type, (2, 2)), "b": ordinary(type, (3,))}
     return case(node("SequenceConstruct", "a b", "items"), items, {"items": sequence_of(items.values())})
 
 
 def empty_sequence_out() -> Case:
+    """Gives a sequence with no items."""
     types = {"items": ContainerType("sequence", _FLOATS)}
-    return case(node("SequenceEmpty", "", "items", dtype=1), {}, {"items": []}, types=types)
+    return case(node("SequenceEmpty", "", "items", dtype=TYPES["float32"].onnx_code), {}, {"items": []}, types=types)
 
 
 def _keys(type: str) -> NDArray:
@@ -41,19 +47,21 @@ def _keys(type: str) -> NDArray:
 
 
 def map_in(key: str, value: str) -> Case:
+    """Takes a map of these element types, and gives its values in another order."""
     keys, values = _keys(key), to_numpy(ordinary(value, (3,)))
     lookup = node("DictVectorizer", "entries", "y", _ML, **{f"{key}_vocabulary": keys[::-1].tolist()})
     return case(lookup, {"entries": map_of(from_numpy(keys), from_numpy(values))}, {"y": values[None, ::-1]})
 
 
 def maps_out(key: str) -> Case:
+    """Gives a sequence of maps, one for each row, as classifiers do."""
     keys, x = _keys(key), ordinary_numbers("float32", (2, 3)).astype(np.float32)
     zipping = node("ZipMap", "x", "maps", _ML, **{f"classlabels_{key}s": keys.tolist()})
     return case(zipping, {"x": x}, {"maps": [map_of(from_numpy(keys), from_numpy(row)) for row in x]})
 
 
 def optional_in(*, filled: bool, alone: bool = False) -> Case:
-    """Unless `alone`, the model has an ordinary input too."""
+    """Takes an optional, and gives whether it is filled. Unless `alone`, it has an ordinary input too."""
     x = np.array([1.5, -2], np.float32)
     nodes = [node("OptionalHasElement", "maybe", "present")]
     inputs: dict[str, object] = {"maybe": x if filled else None}
@@ -63,33 +71,36 @@ def optional_in(*, filled: bool, alone: bool = False) -> Case:
         outputs["content"] = x
     if not alone:
         nodes.append(node("Neg", "x", "y"))
-        inputs["x"], outputs["y"] = x, -x
+        inputs["x"] = x
+        outputs["y"] = -x
     return case(nodes, inputs, outputs, types={"maybe": _OPTIONAL})
 
 
 def optional_out(*, filled: bool) -> Case:
+    """Gives an optional."""
     x = np.array([1.5, -2], np.float32)
     if filled:
         return case(node("Optional", "x", "maybe"), {"x": x}, {"maybe": x}, types={"maybe": _OPTIONAL})
     return case(node("Optional", "", "maybe", type=_FLOATS), {}, {"maybe": None}, types={"maybe": _OPTIONAL})
 
 
-def sparse_in(kind: GroupKind) -> Case:
+def sparse_in(kind: Literal["sparse-coo", "sparse-csr"]) -> Case:
+    """Takes a sparse matrix in this format, and multiplies it by a dense one."""
     matrix = np.array([[0, 2, 0], [0, 0, 0], [3, 0, -1]], np.float32)
     dense = ordinary_numbers("float32", (3, 2)).astype(np.float32)
     rows, columns = np.nonzero(matrix)
-    indices = (
-        {"indices": np.stack([rows, columns], axis=1)}
-        if kind == "sparse-coo"
-        else {"inner": columns, "outer": np.searchsorted(rows, np.arange(4))}
-    )
-    parts = {name: from_numpy(each) for name, each in indices.items()}
-    sparse = sparse_of(kind, matrix.shape, from_numpy(matrix[rows, columns]), **parts)
+    if kind == "sparse-coo":
+        indices = {"indices": from_numpy(np.stack([rows, columns], axis=1))}
+    else:
+        row_starts = np.searchsorted(rows, np.arange(len(matrix) + 1))
+        indices = {"inner": from_numpy(columns), "outer": from_numpy(row_starts)}
+    sparse = sparse_of(kind, matrix.shape, from_numpy(matrix[rows, columns]), **indices)
     product = node("SparseToDenseMatMul", "sparse dense", "y", "com.microsoft")
     return case(product, {"sparse": sparse, "dense": dense}, {"y": matrix @ dense})
 
 
 def sparse_out() -> Case:
+    """Gives a sparse initializer as its output."""
     values, indices = np.array([2, 3, -1], np.float32), np.array([1, 6, 8], np.int64)
     stored = {
         "values": {"name": "y", "dims": [3], "data_type": TYPES["float32"].onnx_code, "raw_data": values.tobytes()},

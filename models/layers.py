@@ -15,12 +15,16 @@ _BIAS = np.full(64, 0.25, np.float32)
 
 
 def dense(rows: int = 2, weights: NDArray = WEIGHTS, *, overridable: bool = False, **graph: Any) -> Case:
-    """`weights` is what the oracle uses; the model itself always holds WEIGHTS."""
+    """A dense layer with a symbolic batch size.
+
+    The model always holds WEIGHTS; `weights` is what the expected output is worked out from. If `overridable`, they
+    are fed as well.
+    """
     x = ordinary_numbers("float32", (rows, 3)).astype(np.float32) + np.float32(rows)
     nodes = [node("Identity", "x", "same"), node("Gemm", "same w b", "sum"), node("Relu", "sum", "y")]
     return case(
         nodes,
-        {"x": x} | ({"w": weights} if overridable else {}),
+        {"x": x, "w": weights} if overridable else {"x": x},
         {"y": np.maximum(x @ weights + _BIAS, np.float32(0))},
         types={"x": TensorType("float32", ("batch", 3)), "y": TensorType("float32", ("batch", 64))},
         initializers={"w": from_numpy(WEIGHTS), "b": from_numpy(_BIAS)},
@@ -30,6 +34,7 @@ def dense(rows: int = 2, weights: NDArray = WEIGHTS, *, overridable: bool = Fals
 
 
 def two_in_three_out() -> Case:
+    """The sum, difference and product of two vectors."""
     a, b = np.array([1, 2, 3], np.float32), np.array([10, 20, 40], np.float32)
     nodes = [node("Add", "a b", "sum"), node("Sub", "a b", "difference"), node("Mul", "a b", "product")]
     return case(nodes, {"a": a, "b": b}, {"sum": a + b, "difference": a - b, "product": a * b})

@@ -11,16 +11,18 @@ _WRAP = custom("Wrap", "text", "handle")
 
 
 def round_trip(text: str = GREETING) -> Case:
+    """Wraps the text, changes it inside its object, and unwraps it."""
     nodes = [_WRAP, custom("MaskH", "handle", "masked"), custom("Unwrap", "masked", "result")]
     return case(nodes, {"text": strings(text)}, {"result": strings(text.replace("h", "_"))})
 
 
 def wrong_handle() -> Case:
+    """Unwraps a handle that was never given out."""
     return case(custom("Unwrap", "handle", "result"), {"handle": np.array([12345], np.int64)}, {"result": strings("")})
 
 
 def stale_handle() -> Case:
-    """Whichever Unwrap runs second finds the object gone."""
+    """Uses one handle twice. Whichever op runs second finds the object gone."""
     nodes = [
         _WRAP,
         custom("Unwrap", "handle", "first"),
@@ -36,5 +38,6 @@ def left_wrapped(live: int) -> Case:
 
 
 def opaque_input() -> Graph:
+    """A model whose input is of ONNX's own opaque type."""
     type = OpaqueType("Greeting", "test.customop")
     return Graph([node("Identity", "x", "y")], {"x": type}, {"y": type})

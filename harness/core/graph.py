@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from ort_parity.core.values.arrays import as_data
 from ort_parity.core.values.data import Array, Data
+from ort_parity.core.values.element_types import TYPES
 from ort_parity.core.values.value_types import TensorType, ValueType, type_of_data, write_type
 
 if TYPE_CHECKING:
@@ -37,6 +38,11 @@ def node(op: str, inputs: str, outputs: str, domain: str = "", **attributes: Any
 def custom(op: str, inputs: str, outputs: str, **attributes: Any) -> Node:
     """Like `node`, for an op of the bundled library."""
     return node(op, inputs, outputs, CUSTOM_DOMAIN, **attributes)
+
+
+def cast(input: str, output: str, type: str) -> Node:
+    """A node that converts to this element type."""
+    return node("Cast", input, output, to=TYPES[type].onnx_code)
 
 
 @dataclass(frozen=True, eq=False)
