@@ -12,11 +12,23 @@ from ort_parity.models import arithmetic, gpu_ops
 
 
 def checks() -> Iterator[Check]:
+    """The checks of adding CUDA, and of the library's CUDA kernels."""
+    yield from _adding_the_provider()
+    yield from _kernels()
+    yield on_gpu("session/standard-ops/cuda", gpu_ops.standard_ops())
+
+
+def _adding_the_provider() -> Iterator[Check]:
+    case = arithmetic.custom_op_one()
+    library = RegisterLibrary(BUNDLED)
     for route in get_args(ProviderRoute):
-        steps = (RegisterLibrary(BUNDLED), AddProvider("cuda", route=route))
-        for order, adding in {"library-first": steps, "provider-first": steps[::-1]}.items():
-            yield on_gpu(f"register/{route}/{order}/cuda", arithmetic.custom_op_one(), *adding)
-    for name, case in {
+        provider = AddProvider("cuda", route=route)
+        yield on_gpu(f"register/{route}/library-first/cuda", case, library, provider)
+        yield on_gpu(f"register/{route}/provider-first/cuda", case, provider, library)
+
+
+def _kernels() -> Iterator[Check]:
+    cases = {
         "custom-op-one": arithmetic.custom_op_one(),
         "custom-op-one/edges": arithmetic.custom_op_one_edges(),
         "custom-op-one/scalar": arithmetic.custom_op_one(shape=()),
@@ -28,8 +40,9 @@ def checks() -> Iterator[Check]:
         "cublas-handle": gpu_ops.cublas_triple(),
         "device-id": gpu_ops.device_ids(),
         "stream-order": gpu_ops.after_slow_producer(),
-    }.items():
+    }
+    for name, case in cases.items():
         yield on_gpu(f"ops/{name}/cuda", case)
+    # CustomOpTwo has no CUDA kernel.
     ops = ["CustomOpOne", "MemcpyToHost", "CustomOpTwo"]
     yield on_gpu("ops/one-then-two/cuda", arithmetic.one_then_two(), ops=ops, on_cpu=["CustomOpTwo"])
-    yield on_gpu("session/standard-ops/cuda", gpu_ops.standard_ops())

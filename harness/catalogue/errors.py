@@ -12,12 +12,14 @@ from ort_parity.core.steps import AddProvider, Attempt, OpenSession, RequireCpuP
 from ort_parity.core.values.data import Data, Fact
 from ort_parity.models import failing, layers
 from ort_parity.models.samples import ordinary
-from ort_parity.providers.registry import ADDED_PROVIDERS
+from ort_parity.providers.registry import PROVIDERS
 
+# By number: the first release that has each of the later status codes.
 _CODES_SINCE = {12: (1, 24), 13: (1, 24), 14: (1, 24), 15: (1, 29)}
 
 
 def checks() -> Iterator[Check]:
+    """The checks of this family."""
     yield from _from_ops()
     yield from _bad_calls()
     yield from _bad_models()
@@ -42,7 +44,8 @@ def _from_ops() -> Iterator[Check]:
     yield Check("errors/kernel-constructor-throws", opening(failing.throw_when_made()), unmade)
     out_of_range = failure("run", "INVALID_ARGUMENT", "out of data bounds")
     yield inference("errors/index-out-of-range", failing.index_out_of_range(), expect=out_of_range)
-    bad, good = failing.return_status(2), failing.return_status(0)
+    bad = failing.return_status(2)
+    good = failing.return_status(0)
     yield Check(
         "errors/session-survives",
         (*opening(good), Attempt("first run", Run(bad.inputs)), Run(good.inputs)),
@@ -53,6 +56,9 @@ def _from_ops() -> Iterator[Check]:
 def _bad_calls() -> Iterator[Check]:
     case = layers.two_in_three_out()
     a, b = case.inputs.values()
+    for name, feed in {"missing-input": {"a": a}, "no-inputs": {}}.items():
+        yield inference(f"errors/{name}", replace(case, inputs=feed), expect=failure("run", ANY_CODE, "Missing Input"))
+    # Each feed, and a piece of the message that refuses it.
     feeds: dict[str, tuple[dict[str, Data], str]] = {
         "unknown-input": ({"a": a, "b": b, "nowhere": b}, ""),
         "wrong-element-type": ({"a": a, "b": ordinary("float64", (3,))}, "Unexpected input data type"),
@@ -60,8 +66,6 @@ def _bad_calls() -> Iterator[Check]:
         "wrong-rank": ({"a": a, "b": ordinary("float32", (1, 3))}, "Invalid rank"),
         "wrong-dimension": ({"a": a, "b": ordinary("float32", (4,))}, "invalid dimensions"),
     }
-    for name, feed in {"missing-input": {"a": a}, "no-inputs": {}}.items():
-        yield inference(f"errors/{name}", replace(case, inputs=feed), expect=failure("run", ANY_CODE, "Missing Input"))
     for name, (feed, fragment) in feeds.items():
         yield inference(
             f"errors/{name}", replace(case, inputs=feed), expect=failure("run", "INVALID_ARGUMENT", fragment)
@@ -84,6 +88,7 @@ def _bad_calls() -> Iterator[Check]:
 
 def _bad_models() -> Iterator[Check]:
     garbage = Content("garbage.onnx", b"This is not a model. " * 9)
+    # Each model, and the status and message that it is refused with.
     models: dict[str, tuple[File, str, str]] = {
         "no-such-file": (Content("absent.onnx", None), "NO_SUCHFILE", "absent.onnx"),
         "not-protobuf": (garbage, "INVALID_PROTOBUF", "Protobuf parsing failed"),
@@ -107,10 +112,10 @@ def _bad_models() -> Iterator[Check]:
 
 def _absent_providers() -> Iterator[Check]:
     case = layers.two_in_three_out()
-    for provider in ADDED_PROVIDERS:
+    refused = failure("open", "FAIL", "not enabled")
+    in_gpu_packages = [name for name, provider in PROVIDERS.items() if provider.platform == "gpu"]
+    for provider in in_gpu_packages:
         for route in ("device-id", "options"):
-            adding = AddProvider(provider, route=route)
             id = f"errors/cpu-package-asked-for-{provider}/{route}"
-            yield inference(
-                id, case, RequireCpuPackage(), adding, outputs=("sum",), expect=failure("open", "FAIL", "not enabled")
-            )
+            adding = AddProvider(provider, route=route)
+            yield inference(id, case, RequireCpuPackage(), adding, outputs=("sum",), expect=refused)

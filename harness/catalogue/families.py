@@ -1,17 +1,36 @@
 """All the bundled checks."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from ort_parity.catalogue import cuda, errors, lifetime, memory, ops, options, register, session, tensorrt, types
 from ort_parity.core.check import Check
-from ort_parity.providers.registry import chain
+from ort_parity.providers.provider import CheckFamily
+from ort_parity.providers.registry import DEFAULT_PROVIDER, providers_in
+
+# In the order that they run in.
+FAMILIES: dict[CheckFamily, Callable[[], Iterable[Check]]] = {
+    "register": register.checks,
+    "ops": ops.checks,
+    "types": types.checks,
+    "session": session.checks,
+    "errors": errors.checks,
+    "lifetime": lifetime.checks,
+    "cuda-kernels": cuda.checks,
+    "cuda-memory": memory.checks,
+    "tensorrt-engines": tensorrt.checks,
+    "cuda-options": options.cuda_checks,
+    "tensorrt-options": options.tensorrt_checks,
+}
 
 
-def bundled_checks(providers: Sequence[str] = ("cpu",)) -> list[Check]:
-    """A chain stands for each provider in it."""
-    on_gpu = {name for provider in providers for name in chain(provider)}
-    families = [register, ops, types, session, errors, lifetime] if "cpu" in providers else []
-    families += [cuda, memory] if "cuda" in on_gpu else []
-    families += [tensorrt] if "tensorrt" in on_gpu else []
-    checks = [check for family in families for check in family.checks()]
-    return checks + [check for provider in sorted(on_gpu) for check in options.checks(provider)]
+def bundled_checks(providers: Sequence[str] = (DEFAULT_PROVIDER,)) -> list[Check]:
+    """The checks of each family that these providers declare. A chain stands for each provider in it."""
+    wanted: set[CheckFamily] = set()
+    for choice in providers:
+        for provider in providers_in(choice):
+            wanted.update(provider.check_families)
+    checks: list[Check] = []
+    for family, make_checks in FAMILIES.items():
+        if family in wanted:
+            checks.extend(make_checks())
+    return checks

@@ -16,6 +16,8 @@ from ort_parity.models.samples import COMMON_TYPES, FLOAT8_TYPES, ordinary
 
 # Past the size at which kernels use ONNX Runtime's threads, and no multiple of their block.
 LARGE = (3, 50_021)
+# Some binding cannot pass these in and out, which is for types/ to show.
+_NOT_CARRIED_BY_ALL = ("uint16", "uint32", "uint64", *FLOAT8_TYPES)
 _ROUNDING = {
     "halves": np.arange(-10, 11) / 4,
     "just-under-a-half": np.nextafter(np.array([0.5, -0.5, 1.5, 2.5], np.float32), np.float32(0)),
@@ -34,21 +36,35 @@ _ATTRIBUTES = {
 
 
 def checks() -> Iterator[Check]:
-    for name, case in _cases():
-        yield inference(f"ops/{name}/cpu", case)
-    for name, case, code, fragment in (
-        ("custom-op-one/unequal-shapes", arithmetic.unequal_shapes(), "INVALID_ARGUMENT", "equal shapes"),
-        ("span/unequal-lengths", lite_ops.dot([1], [1, 2]), "INVALID_ARGUMENT", "equal lengths"),
-        ("scratch/empty", lite_ops.median(0), "INVALID_ARGUMENT", "no median"),
-        ("opaque/wrong-handle", opaque.wrong_handle(), "INVALID_ARGUMENT", "wrong or stale"),
-        ("opaque/stale-handle", opaque.stale_handle(), "INVALID_ARGUMENT", "wrong or stale"),
+    """The checks of this family."""
+    for cases in (
+        _arithmetic(),
+        _arguments(),
+        _attributes(),
+        _strings(),
+        _variadic(),
+        _element_types(),
+        _other_features(),
     ):
-        yield inference(f"ops/{name}/cpu", case, expect=failure("run", code, fragment))
+        for name, case in cases:
+            yield inference(f"ops/{name}/cpu", case)
+    yield from _refusals()
     yield from _at_session_creation()
     yield _state_is_per_session()
 
 
-def _cases() -> Iterator[tuple[str, Case]]:
+def _refusals() -> Iterator[Check]:
+    for name, case, fragment in (
+        ("custom-op-one/unequal-shapes", arithmetic.unequal_shapes(), "equal shapes"),
+        ("span/unequal-lengths", lite_ops.dot([1], [1, 2]), "equal lengths"),
+        ("scratch/empty", lite_ops.median(0), "no median"),
+        ("opaque/wrong-handle", opaque.wrong_handle(), "wrong or stale"),
+        ("opaque/stale-handle", opaque.stale_handle(), "wrong or stale"),
+    ):
+        yield inference(f"ops/{name}/cpu", case, expect=failure("run", "INVALID_ARGUMENT", fragment))
+
+
+def _arithmetic() -> Iterator[tuple[str, Case]]:
     yield "custom-op-one", arithmetic.custom_op_one()
     yield "custom-op-one/edges", arithmetic.custom_op_one_edges()
     for type in ("float16", "bfloat16"):
@@ -60,6 +76,8 @@ def _cases() -> Iterator[tuple[str, Case]]:
         yield f"custom-op-two/{name}", arithmetic.custom_op_two(np.asarray(numbers))
     yield "one-then-two", arithmetic.one_then_two()
 
+
+def _arguments() -> Iterator[tuple[str, Case]]:
     yield "scalar/with-optional", lite_ops.affine((2, 3), 0.5)
     yield "scalar/without-optional", lite_ops.affine((2, 3), None)
     yield "scalar/large", lite_ops.affine(LARGE, 0.5)
@@ -71,11 +89,15 @@ def _cases() -> Iterator[tuple[str, Case]]:
     yield "optional/no-output", lite_ops.partition(with_mask=True, with_dropped=False)
     yield "optional/neither", lite_ops.partition(with_mask=False, with_dropped=False)
 
+
+def _attributes() -> Iterator[tuple[str, Case]]:
     yield "attributes/defaults", lite_ops.echo_attributes({})
     yield "attributes/all", lite_ops.echo_attributes(_ATTRIBUTES)
     for name, value in _ATTRIBUTES.items():
         yield f"attributes/{name}", lite_ops.echo_attributes({name: value})
 
+
+def _strings() -> Iterator[tuple[str, Case]]:
     yield "strings/upper", lite_ops.upper(strings("abc", "", "é straße", "Привет z").reshape(2, 2))
     yield "strings/upper/no-elements", lite_ops.upper(strings())
     yield "strings/join-views", lite_ops.join(["a", "", "文本"], " — ")
@@ -83,17 +105,25 @@ def _cases() -> Iterator[tuple[str, Case]]:
     yield "strings/from-bytes", lite_ops.bytes_to_string("café".encode())
     yield "strings/from-bytes/not-utf8", lite_ops.bytes_to_string(b"caf\xe9")
 
+
+def _variadic() -> Iterator[tuple[str, Case]]:
     yield "variadic/one-input", lite_ops.chain([(2, 2)])
     yield "variadic/many-inputs", lite_ops.chain([(2,), (), (0,), (2, 3), (1,)])
     yield "variadic/one-output", lite_ops.mirror([(3,)])
     yield "variadic/many-outputs", lite_ops.mirror([(2,), (2, 3), (0,), ()])
     yield "variadic/mixed-types", lite_ops.type_codes(["float32", "string", "int8", "bool", "float16"])
 
+
+def _element_types() -> Iterator[tuple[str, Case]]:
     for type in (*COMMON_TYPES, *FLOAT8_TYPES):
-        carried_by_all = type not in ("uint16", "uint32", "uint64", *FLOAT8_TYPES)
-        case = lite_ops.reverse(ordinary(type, (2, 3))) if carried_by_all else lite_ops.reverse_between_casts(type)
+        if type in _NOT_CARRIED_BY_ALL:
+            case = lite_ops.reverse_between_casts(type)
+        else:
+            case = lite_ops.reverse(ordinary(type, (2, 3)))
         yield f"element-types/{type}", case
 
+
+def _other_features() -> Iterator[tuple[str, Case]]:
     for name, count in {"one": 1, "even": 10, "large": 100_003}.items():
         yield f"scratch/{name}", lite_ops.median(count)
     yield "shape-inference/run", lite_ops.repeat()
@@ -120,13 +150,12 @@ def _at_session_creation() -> Iterator[Check]:
 
 def _state_is_per_session() -> Check:
     case = lite_ops.accumulate(step=5, total=5)
-    runs = {"first:": ("", 5), "again:": ("", 10), "other session:": ("other", 5)}
-    return Check(
-        "ops/struct-state/cpu",
-        (
-            *opening(case),
-            OpenSession(case.model, name="other"),
-            *(Run(case.inputs, label=label, session=session) for label, (session, _) in runs.items()),
-        ),
-        outputs({f"{label}total": np.int64(total) for label, (_, total) in runs.items()}),
+    steps = (
+        *opening(case),
+        OpenSession(case.model, name="other"),
+        Run(case.inputs, label="first:"),
+        Run(case.inputs, label="again:"),
+        Run(case.inputs, label="other session:", session="other"),
     )
+    totals = {"first:total": np.int64(5), "again:total": np.int64(10), "other session:total": np.int64(5)}
+    return Check("ops/struct-state/cpu", steps, outputs(totals))

@@ -3,10 +3,12 @@
 Parsing is checked over link stubs, on a GPU machine too: a good value such as an address cannot safely be used.
 """
 
-from collections.abc import Iterator, Mapping
-from typing import Any, Literal, get_args
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Literal, assert_never, get_args
 
-from ort_parity.catalogue.building import inference, on_gpu
+from msgspec.structs import replace
+
+from ort_parity.catalogue.building import FRESH_PROCESS, USUAL_TERMS, inference, needing, on_gpu
 from ort_parity.catalogue.option_keys import KEYS, Key
 from ort_parity.core.check import Check, OptionCase, Terms, failure, outputs
 from ort_parity.core.expectations import ANY_CODE
@@ -25,152 +27,174 @@ from ort_parity.core.values.data import Fact
 from ort_parity.models import arithmetic, gpu_ops, layers
 
 _MODEL = layers.two_in_three_out().model
-_BAD = {"bool": "yes", "int": "many", "size": "many", "address": "nowhere", "enum": "fastest", "text": ""}
-_BOOLEANS = dict.fromkeys(("true", "false", "True", "False", "1", "0"), "accepted") | {"TRUE": "refused"}
+# A value that no key of each kind takes.
+_BAD_VALUES = {"bool": "yes", "int": "many", "size": "many", "address": "nowhere", "enum": "fastest", "text": ""}
+_BOOLEAN_SPELLINGS = {**dict.fromkeys(("true", "false", "True", "False", "1", "0"), "accepted"), "TRUE": "refused"}
 # Two keys of each provider, with values that are not their defaults.
-_PAIRS = {
+_TWO_OPTIONS = {
     "cuda": {"use_tf32": "0", "prefer_nhwc": "1"},
     "tensorrt": {"trt_min_subgraph_size": "7", "trt_dla_core": "1"},
 }
-# Python has no options object, so it neither updates one nor parses text into one.
-_WITH_OBJECTS = ("java", "dotnet")
+# The resource id under which a CUDA kernel sees `use_tf32`.
+_USE_TF32 = 10011
+
+
+def cuda_checks() -> Iterator[Check]:
+    """The checks of CUDA's options, over link stubs and then on a GPU."""
+    yield from _each_key("cuda")
+    yield from _wrong_keys("cuda", other_provider="tensorrt")
+    yield from _updates_and_text("cuda")
+    yield from _loading("cuda", default_route_terms=USUAL_TERMS)
+    yield from _on_a_live_cuda_provider()
+
+
+def tensorrt_checks() -> Iterator[Check]:
+    """The checks of TensorRT's options over link stubs."""
+    yield from _each_key("tensorrt")
+    yield from _wrong_keys("tensorrt", other_provider="cuda")
+    yield from _updates_and_text("tensorrt")
+    yield from _separators_in_tensorrt_values()
+    yield from _loading("tensorrt", default_route_terms=needing("tensorrt-with-defaults"))
 
 
 def trying(name: str, adding: AddProvider) -> TryProvider[File]:
+    """A step that records under `name` whether a small model opens with the provider added in this way."""
     return TryProvider(name, adding, _MODEL)
 
 
-def checks(provider: str) -> Iterator[Check]:
-    for key in KEYS[provider]:
-        yield from _parsing(provider, key)
-    yield from _mistakes(provider)
-    yield from _updates_and_text(provider)
-    yield from _loading(provider)
-    if provider == "cuda":
-        yield from _on_a_live_provider()
+def _on_stubs(provider: str, name: str, steps: Sequence[Step], expected: Mapping[str, str], terms: Terms) -> Check:
+    expect = outputs({label: Fact(text) for label, text in expected.items()})
+    return Check(f"options/{provider}/{name}", steps, expect, replace(terms, provider=provider, platform="stubs"))
 
 
-def _on_stubs(id: str, provider: str, steps: list[Step], said: Mapping[str, str], **terms: Any) -> Check:
-    expect = outputs({name: Fact(text) for name, text in said.items()})
-    return Check(f"options/{provider}/{id}", steps, expect, Terms(provider, "stubs", **terms))
-
-
-def _values(provider: str, key: Key, variant: str, answers: Mapping[str, str]) -> Check:
-    steps: list[Step] = [trying(value, AddProvider(provider, ({key.name: value},))) for value in answers]
+def _trying_values(provider: str, key: Key, variant: str, answers: Mapping[str, str]) -> Check:
+    """Tries each value for the key. `answers` says of each whether it is `accepted` or `refused`."""
+    steps = [trying(value, AddProvider(provider, ({key.name: value},))) for value in answers]
     cells = tuple(OptionCase(provider, key.name, value, "accepted") for value in answers)
-    return _on_stubs(f"{key.name}/{variant}", provider, steps, answers, since=key.since, options=cells)
+    return _on_stubs(provider, f"{key.name}/{variant}", steps, answers, Terms(since=key.since, options=cells))
 
 
-def _cell(provider: str, key: Key, aspect: Literal["read-back", "in-effect"]) -> tuple[OptionCase]:
-    return (OptionCase(provider, key.name, key.good, aspect),)
+def _good_value_terms(provider: str, key: Key, aspect: Literal["read-back", "in-effect"]) -> Terms:
+    return Terms(since=key.since, options=(OptionCase(provider, key.name, key.good, aspect),))
 
 
 def _as_read_back(value: str) -> str:
     return {"True": "1", "False": "0"}.get(value, value)
 
 
-def _parsing(provider: str, key: Key) -> Iterator[Check]:
-    yield _values(provider, key, "good", {key.good: "accepted"})
-    yield _values(provider, key, "bad", {_BAD[key.kind]: "refused"})
-    if key.kind == "bool":
-        yield _values(provider, key, "boolean-spellings", _BOOLEANS)
-    elif key.kind in ("int", "size"):
-        yield _values(provider, key, "trailing-letters", {f"{key.good}abc": "refused"})
-    elif key.kind == "enum":
-        yield _values(provider, key, "wrong-case", {key.good.lower(): "refused"})
+def _each_key(provider: str) -> Iterator[Check]:
+    for key in KEYS[provider]:
+        for variant, answers in _values_to_try(key):
+            yield _trying_values(provider, key, variant, answers)
+        steps = [AddProvider(provider, ({key.name: key.good},)), ReadOptions(provider, (key.name,))]
+        terms = needing("read-back-from-options", _good_value_terms(provider, key, "read-back"))
+        yield _on_stubs(provider, f"{key.name}/read-back", steps, {key.name: _as_read_back(key.good)}, terms)
+
+
+def _values_to_try(key: Key) -> Iterator[tuple[str, Mapping[str, str]]]:
+    yield "good", {key.good: "accepted"}
+    yield "bad", {_BAD_VALUES[key.kind]: "refused"}
+    match key.kind:
+        case "bool":
+            yield "boolean-spellings", _BOOLEAN_SPELLINGS
+        case "int" | "size":
+            yield "trailing-letters", {f"{key.good}abc": "refused"}
+        case "enum":
+            yield "wrong-case", {key.good.lower(): "refused"}
+        case "address" | "text":
+            pass
+        case _:
+            assert_never(key.kind)
     if key.name == "device_id":
-        yield _values(provider, key, "out-of-range", {"99": "refused", "-1": "refused"})
-    # Java only echoes, and Python reads back only from a live provider.
-    steps = [AddProvider(provider, ({key.name: key.good},)), ReadOptions(provider, (key.name,))]
-    said = {key.name: _as_read_back(key.good)}
-    yield _on_stubs(
-        f"{key.name}/read-back",
-        provider,
-        steps,
-        said,
-        only=("dotnet",),
-        since=key.since,
-        options=_cell(provider, key, "read-back"),
-    )
+        yield "out-of-range", {"99": "refused", "-1": "refused"}
 
 
-def _mistakes(provider: str) -> Iterator[Check]:
-    own = next(iter(_PAIRS[provider]))
-    foreign = next(iter(_PAIRS["cuda" if provider == "tensorrt" else "tensorrt"]))
-    for name, variant in {"no_such_key": "unknown", own.upper(): "wrong-case", foreign: "other-providers-key"}.items():
-        yield _values(provider, Key(name, "int", "1"), variant, {"1": "refused"})
-    steps = (AddProvider(provider, ({"no_such_key": "1"},)), OpenSession(_MODEL))
+def _wrong_keys(provider: str, other_provider: str) -> Iterator[Check]:
+    own_key, _ = _TWO_OPTIONS[provider]
+    other_key, _ = _TWO_OPTIONS[other_provider]
+    wrong_keys = {"unknown": "no_such_key", "wrong-case": own_key.upper(), "other-providers-key": other_key}
+    for variant, name in wrong_keys.items():
+        yield _trying_values(provider, Key(name, "int", "1"), variant, {"1": "refused"})
     yield Check(
         f"options/{provider}/no_such_key/status",
-        steps,
+        (AddProvider(provider, ({"no_such_key": "1"},)), OpenSession(_MODEL)),
         failure("open", ANY_CODE, "no_such_key"),
         Terms(provider, "stubs"),
     )
 
 
+def _updating(
+    provider: str, name: str, updates: tuple[Mapping[str, str] | str, ...], expected: Mapping[str, str]
+) -> Check:
+    """Updates one options object, and reads it. Where that is only an echo, it is the very map that is applied."""
+    steps = [AddProvider(provider, updates), ReadOptions(provider, tuple(expected))]
+    return _on_stubs(provider, name, steps, expected, needing("provider-options-object"))
+
+
 def _updates_and_text(provider: str) -> Iterator[Check]:
-    """In Java these read the echo, which is the very map that it will apply."""
-    pair = _PAIRS[provider]
-    first, second = ({key: value} for key, value in pair.items())
-    (key,), text = first, ";".join(f"{key}={value}" for key, value in pair.items())
-    cases: dict[str, tuple[tuple[Mapping[str, str] | str, ...], Mapping[str, str]]] = {
-        f"{key}/two-updates": ((first, second), pair),
-        f"{key}/updated-twice": (({key: "1"}, first), first),
-        f"{key}/string": ((text,), pair),
-        f"{key}/string/trailing-separator": ((f"{text};",), pair),
-    }
-    if provider == "tensorrt":
-        for key, name, value in (
-            ("trt_extra_plugin_lib_paths", "semicolon", "a.so;b.so"),
-            ("trt_engine_cache_prefix", "equals-sign", "k=v"),
-        ):
-            cases[f"{key}/{name}"] = (({key: value},), {key: value})
-            cases[f"{key}/string/{name}"] = ((f"{key}={value}",), {key: value})
-    for id, (updates, said) in cases.items():
-        steps = [AddProvider(provider, updates), ReadOptions(provider, tuple(said))]
-        yield _on_stubs(id, provider, steps, said, only=_WITH_OBJECTS)
+    both = _TWO_OPTIONS[provider]
+    key, second_key = both
+    first = {key: both[key]}
+    second = {second_key: both[second_key]}
+    text = f"{key}={both[key]};{second_key}={both[second_key]}"
+    yield _updating(provider, f"{key}/two-updates", (first, second), both)
+    yield _updating(provider, f"{key}/updated-twice", ({key: "1"}, first), first)
+    yield _updating(provider, f"{key}/string", (text,), both)
+    yield _updating(provider, f"{key}/string/trailing-separator", (f"{text};",), both)
 
 
-def _loading(provider: str) -> Iterator[Check]:
-    accepted: dict[str, str] = {provider: "accepted"}
+def _separators_in_tensorrt_values() -> Iterator[Check]:
+    for key, separator, value in (
+        ("trt_extra_plugin_lib_paths", "semicolon", "a.so;b.so"),
+        ("trt_engine_cache_prefix", "equals-sign", "k=v"),
+    ):
+        option = {key: value}
+        yield _updating("tensorrt", f"{key}/{separator}", (option,), option)
+        yield _updating("tensorrt", f"{key}/string/{separator}", (f"{key}={value}",), option)
+
+
+def _loading(provider: str, default_route_terms: Terms) -> Iterator[Check]:
+    accepted = {provider: "accepted"}
     for route in get_args(ProviderRoute):
-        only = ("python", "dotnet") if (provider, route) == ("tensorrt", "default") else ()
         adding = trying(provider, AddProvider(provider, route=route))
-        yield _on_stubs(f"device_id/route/{route}", provider, [adding], accepted, only=only)
+        terms = default_route_terms if route == "default" else USUAL_TERMS
+        yield _on_stubs(provider, f"device_id/route/{route}", [adding], accepted, terms)
     adding = trying(provider, AddProvider(provider, ({"device_id": "0"},)))
     # For TensorRT, this is also TensorRT without CUDA.
-    yield _on_stubs("device_id/first-provider-in-process", provider, [adding], accepted, fresh_process=True)
-    yield _on_stubs(
-        "device_id/before-any-environment", provider, [WithoutEnvironment(), adding], accepted, fresh_process=True
-    )
-    listed = outputs({"providers": Fact(["cpu", "cuda", "tensorrt"])})
+    yield _on_stubs(provider, "device_id/first-provider-in-process", [adding], accepted, FRESH_PROCESS)
+    steps = [WithoutEnvironment(), adding]
+    yield _on_stubs(provider, "device_id/before-any-environment", steps, accepted, FRESH_PROCESS)
     yield Check(
-        f"session/available-providers/{provider}", [Describe("available-providers")], listed, Terms(provider, "stubs")
+        f"session/available-providers/{provider}",
+        [Describe("available-providers")],
+        outputs({"providers": Fact(["cpu", "cuda", "tensorrt"])}),
+        Terms(provider, "stubs"),
     )
 
 
-def _on_a_live_provider() -> Iterator[Check]:
+def _on_a_live_cuda_provider() -> Iterator[Check]:
     for key in KEYS["cuda"]:
         adding = AddProvider("cuda", ({key.name: key.good},))
         if key.live:
-            terms = Terms(since=key.since, options=_cell("cuda", key, "in-effect"))
-            yield on_gpu(f"options/cuda/{key.name}/in-effect", gpu_ops.live_option(*key.live), adding, terms=terms)
+            case = gpu_ops.live_option(key.live.resource, key.live.value)
+            terms = _good_value_terms("cuda", key, "in-effect")
+            yield on_gpu(f"options/cuda/{key.name}/in-effect", case, adding, terms=terms)
         # No address here is safe to use, and later releases accept the strict mode only to ignore it.
         if key.kind != "address" and key.name != "enable_skip_layer_norm_strict_mode":
+            terms = needing("read-back-from-session", _good_value_terms("cuda", key, "read-back"))
             yield Check(
                 f"options/cuda/{key.name}/live-read-back",
                 (adding, OpenSession(_MODEL), ReadOptions("cuda", (key.name,))),
                 outputs({key.name: Fact(_as_read_back(key.good))}),
-                Terms("cuda", "gpu", only=("python",), since=key.since, options=_cell("cuda", key, "read-back")),
+                replace(terms, provider="cuda", platform="gpu"),
             )
-    first, second = ({key: value} for key, value in _PAIRS["cuda"].items())
-    updating = AddProvider("cuda", (first, second))
     yield on_gpu(
         "options/cuda/use_tf32/two-updates/in-effect",
-        gpu_ops.live_option(10011, 0),
-        updating,
-        terms=Terms(only=_WITH_OBJECTS),
+        gpu_ops.live_option(_USE_TF32, 0),
+        AddProvider("cuda", ({"use_tf32": "0"}, {"prefer_nhwc": "1"})),
+        terms=needing("provider-options-object"),
     )
+    # Each of the op's inputs takes 1 MiB, which is twice the limit.
     yield inference(
         "options/cuda/gpu_mem_limit/in-effect",
         arithmetic.custom_op_one(shape=(1 << 18,)),

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ort_parity.catalogue.building import FRESH, right_outputs
+from ort_parity.catalogue.building import FRESH_PROCESS, USUAL_TERMS, expected_outputs, needing
 from ort_parity.core.check import Check, Terms, failure, outputs
 from ort_parity.core.files import BUNDLED, BuiltLibrary, Content, File
 from ort_parity.core.graph import Case
@@ -33,24 +33,26 @@ _REFUSED: dict[str, tuple[File, str, str]] = {
 
 
 def checks() -> Iterator[Check]:
+    """The checks of this family."""
     yield from _routes()
     yield from _combinations()
     yield from _failures()
 
 
-def _using(id: str, case: Case, *registering: Step, terms: Terms | None = None) -> Check:
+def _using(id: str, case: Case, *registering: Step, terms: Terms = USUAL_TERMS) -> Check:
+    """Runs the case after exactly these steps, so that nothing else can have registered its ops."""
     steps = (*registering, OpenSession(case.model), Run(case.inputs))
-    return Check(f"register/{id}", steps, right_outputs(case), terms or Terms())
+    return Check(f"register/{id}", steps, expected_outputs(case), terms)
 
 
 def _routes() -> Iterator[Check]:
     case = one_then_two()
     yield _using("by-path", case, RegisterLibrary(BUNDLED))
-    yield _using("by-path/first-in-process", case, RegisterLibrary(BUNDLED), terms=FRESH)
-    yield _using("by-handle", case, RegisterLibrary(BUNDLED, "handle"), terms=Terms(only=("dotnet",)))
+    yield _using("by-path/first-in-process", case, RegisterLibrary(BUNDLED), terms=FRESH_PROCESS)
+    yield _using("by-handle", case, RegisterLibrary(BUNDLED, "handle"), terms=needing("library-by-handle"))
     # Fresh, because this route leaves the library's symbols global for good.
-    java_alone = Terms(only=("java",), fresh_process=True)
-    yield _using("by-function", case, RegisterLibrary(BUNDLED, "function"), terms=java_alone)
+    by_function = needing("library-by-function", FRESH_PROCESS)
+    yield _using("by-function", case, RegisterLibrary(BUNDLED, "function"), terms=by_function)
     yield _using(
         "path/relative", case, RegisterLibrary(BuiltLibrary("customop", "librelative.so"), spelling="relative")
     )
@@ -59,7 +61,8 @@ def _routes() -> Iterator[Check]:
 
 
 def _combinations() -> Iterator[Check]:
-    case, register = one_then_two(), RegisterLibrary(BUNDLED)
+    case = one_then_two()
+    register = RegisterLibrary(BUNDLED)
     yield _using("twice/on-two-options", case, register, NewOptions(), register)
     both = negate_in_second_library()
     yield Check(
@@ -83,7 +86,7 @@ def _failures() -> Iterator[Check]:
         "register/fails/no-such-file/by-handle",
         (RegisterLibrary(_ABSENT, "handle"),),
         failure("register", "FAIL", "No such file"),
-        Terms(only=("dotnet",)),
+        needing("library-by-handle"),
     )
     # The loader looks for a bare name on its own search path, not in the working folder.
     bare = RegisterLibrary(BuiltLibrary("customop", "libbare.so"), spelling="bare")

@@ -1,12 +1,12 @@
 """session/: opening a model, describing it, configuring it, and each way of running it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
 
-from ort_parity.catalogue.building import inference, opening, right_outputs
-from ort_parity.core.check import Check, Terms, failure, outputs
+from ort_parity.catalogue.building import USUAL_TERMS, expected_outputs, inference, needing, opening
+from ort_parity.core.check import Check, failure, outputs
 from ort_parity.core.files import File, Renamed
 from ort_parity.core.graph import Case
 from ort_parity.core.steps import (
@@ -26,8 +26,6 @@ from ort_parity.core.values.data import Array, Data, Fact
 from ort_parity.models import arithmetic, carrying, containers, layers, lite_ops, opaque
 from ort_parity.models.samples import COMMON_TYPES, ordinary
 
-_NOT_JAVA = Terms(only=("python", "dotnet"))
-_NOT_DOTNET = Terms(only=("python", "java"))
 _MODEL_NAMES = {"spaces": "a folder/my model.onnx", "accents-and-cjk": "modèle 模型.onnx", "emoji": "\U0001f600.onnx"}
 # What is left of Identity, Gemm and Relu at each level.
 _OPS_BY_LEVEL = {
@@ -39,8 +37,18 @@ _OPS_BY_LEVEL = {
 
 
 def checks() -> Iterator[Check]:
-    for group in (_sources, _descriptions, _dimensions, _options, _initializers, _run_options, _outputs, _threads):
-        yield from group()
+    """The checks of this family."""
+    yield from _sources()
+    yield from _metadata()
+    yield from _signatures()
+    yield from _dimensions()
+    yield from _optimization()
+    yield from _options()
+    yield from _initializers()
+    yield from _run_options()
+    yield from _outputs()
+    yield from _run_routes()
+    yield from _threads()
 
 
 def _sources() -> Iterator[Check]:
@@ -50,22 +58,39 @@ def _sources() -> Iterator[Check]:
         "bytes": OpenSession(case.model, "bytes"),
         "buffer": OpenSession(case.model, "buffer"),
         "external-data": OpenSession(layers.dense(external_data=True).model),
-        **{f"path/{name}": OpenSession(Renamed(case.model, path)) for name, path in _MODEL_NAMES.items()},
     }
+    for name, path in _MODEL_NAMES.items():
+        openings[f"path/{name}"] = OpenSession(Renamed(case.model, path))
     for name, step in openings.items():
-        terms = Terms(only=("java",) if step.source == "buffer" else ())
-        yield Check(f"session/model/{name}", (step, Run(case.inputs)), right_outputs(case), terms)
+        terms = needing("model-from-buffer") if step.source == "buffer" else USUAL_TERMS
+        yield Check(f"session/model/{name}", (step, Run(case.inputs)), expected_outputs(case), terms)
 
 
-def _descriptions() -> Iterator[Check]:
+def _metadata() -> Iterator[Check]:
     for name, text in {"plain": "text", "accents-and-cjk": "é文", "emoji": "\U0001f600"}.items():
-        fields = {"producer_name": "producer", "domain": "org.example", "model_version": 2**40, "doc_string": "about"}
-        extra = {**fields, "graph": {"doc_string": "graph"}, "metadata_props": [{"key": "key", "value": text}]}
-        said = {"producer": "producer", "graph_name": "check", "domain": "org.example", "description": "about"}
-        expect = {**said, "graph_description": "graph", "version": 2**40, "custom": {"key": text}}
-        steps = (*opening(layers.dense(extra=extra)), Describe("metadata"))
-        yield Check(f"session/metadata/{name}", steps, outputs({key: Fact(value) for key, value in expect.items()}))
-    for name, case in {
+        model_fields = {
+            "producer_name": "producer",
+            "domain": "org.example",
+            "model_version": 2**40,
+            "doc_string": "about",
+            "graph": {"doc_string": "graph"},
+            "metadata_props": [{"key": "key", "value": text}],
+        }
+        expected = {
+            "producer": Fact("producer"),
+            "graph_name": Fact("check"),
+            "domain": Fact("org.example"),
+            "description": Fact("about"),
+            "graph_description": Fact("graph"),
+            "version": Fact(2**40),
+            "custom": Fact({"key": text}),
+        }
+        steps = (*opening(layers.dense(extra=model_fields)), Describe("metadata"))
+        yield Check(f"session/metadata/{name}", steps, outputs(expected))
+
+
+def _signatures() -> Iterator[Check]:
+    cases = {
         "symbolic": layers.dense(),
         "several": layers.two_in_three_out(),
         "scalar": carrying.identity(ordinary("float32", ())),
@@ -73,14 +98,18 @@ def _descriptions() -> Iterator[Check]:
         "sequence-of-maps": containers.maps_out("string"),
         "map": containers.map_in("string", "float32"),
         "optional": containers.optional_in(filled=True),
-        **{type: carrying.identity(ordinary(type, (2, 0))) for type in COMMON_TYPES},
-    }.items():
+    }
+    for type in COMMON_TYPES:
+        cases[type] = carrying.identity(ordinary(type, (2, 0)))
+    for name, case in cases.items():
         yield Check(f"session/signature/{name}", (*opening(case), Describe("signature")), outputs(_signature(case)))
 
 
 def _signature(case: Case) -> dict[str, Fact]:
-    sides = {"inputs": case.model.inputs, "outputs": case.model.outputs}
-    return {side: Fact([f"{name}: {type}" for name, type in types.items()]) for side, types in sides.items()}
+    return {
+        "inputs": Fact([f"{name}: {type}" for name, type in case.model.inputs.items()]),
+        "outputs": Fact([f"{name}: {type}" for name, type in case.model.outputs.items()]),
+    }
 
 
 def _dimensions() -> Iterator[Check]:
@@ -92,8 +121,8 @@ def _dimensions() -> Iterator[Check]:
     )
     fixed = outputs({"inputs": Fact(["x: float32[2,3]"]), "outputs": Fact(["y: float32[2,64]"])})
     for name, step, terms in (
-        ("by-name", OverrideDimension("batch", 2), Terms()),
-        ("by-denotation", OverrideDimension("DATA_BATCH", 2, by_denotation=True), _NOT_JAVA),
+        ("by-name", OverrideDimension("batch", 2), USUAL_TERMS),
+        ("by-denotation", OverrideDimension("DATA_BATCH", 2, by_denotation=True), needing("dimension-by-denotation")),
     ):
         steps = (*opening(layers.dense(), step), Describe("signature"))
         yield Check(f"session/symbolic-dimension/override-{name}", steps, fixed, terms)
@@ -103,34 +132,38 @@ def _dimensions() -> Iterator[Check]:
     )
 
 
+def _optimization() -> Iterator[Check]:
+    for level, ops in _OPS_BY_LEVEL.items():
+        yield _executing(f"optimization/{level}", SetOption("optimization_level", level), ops)
+    unfused = SetOption("optimization.disable_specified_optimizers", "GemmActivationFusion")
+    yield _executing("config/takes-effect", unfused, ["Gemm", "Relu"])
+
+
+def _executing(name: str, option: SetOption, ops: list[str]) -> Check:
+    """Shows that the option took effect, by the ops that ran."""
+    case = layers.dense()
+    steps = (*opening(case, option, EnableProfiling()), Run(case.inputs), Describe("executed-ops"))
+    return Check(f"session/{name}", steps, outputs({**case.outputs, "executed ops": Fact(ops)}))
+
+
 def _options() -> Iterator[Check]:
     case = layers.dense()
-
-    def executing(id: str, option: SetOption, ops: list[str]) -> Check:
-        steps = (*opening(case, option, EnableProfiling()), Run(case.inputs), Describe("executed-ops"))
-        return Check(f"session/{id}", steps, outputs({**case.outputs, "executed ops": Fact(ops)}))
-
-    for level, ops in _OPS_BY_LEVEL.items():
-        yield executing(f"optimization/{level}", SetOption("optimization_level", level), ops)
-    unfused = SetOption("optimization.disable_specified_optimizers", "GemmActivationFusion")
-    yield executing("config/takes-effect", unfused, ["Gemm", "Relu"])
     yield inference("session/config/unknown-key", case, SetOption("test.unknown", "é"))
     too_long = failure("open", "INVALID_ARGUMENT", "Config key")
     yield inference("session/config/key-too-long", case, SetOption("test." + "k" * 1024, "1"), expect=too_long)
-    no_cpu = failure("open", "FAIL", "fallback to CPU EP has been explicitly disabled")
-    yield inference(
-        "session/config/no-cpu-fallback", case, SetOption("session.disable_cpu_ep_fallback", "1"), expect=no_cpu
-    )
-    for name, settings in {
+    no_fallback = SetOption("session.disable_cpu_ep_fallback", "1")
+    refused = failure("open", "FAIL", "fallback to CPU EP has been explicitly disabled")
+    yield inference("session/config/no-cpu-fallback", case, no_fallback, expect=refused)
+    harmless = {
         "parallel-execution": [SetOption("execution_mode", "parallel"), SetOption("inter_op_num_threads", 2)],
         "no-arena": [SetOption("enable_cpu_mem_arena", False)],
         "no-memory-pattern": [SetOption("enable_mem_pattern", False)],
         "log-id": [SetOption("log_id", "parity é")],
-    }.items():
+    }
+    for name, settings in harmless.items():
         yield inference(f"session/{name}", layers.two_in_three_out(), *settings)
-    yield inference(
-        "session/deterministic-compute", case, SetOption("use_deterministic_compute", True), terms=_NOT_DOTNET
-    )
+    deterministic = SetOption("use_deterministic_compute", True)
+    yield inference("session/deterministic-compute", case, deterministic, terms=needing("deterministic-compute"))
 
 
 def _initializers() -> Iterator[Check]:
@@ -140,7 +173,7 @@ def _initializers() -> Iterator[Check]:
         "session/initializer/external",
         layers.dense(weights=other, external_data=True),
         AddInitializer("w", from_numpy(other), external=True),
-        terms=_NOT_DOTNET,
+        terms=needing("external-initializers"),
     )
     yield inference("session/initializer/overridden-in-feed", layers.dense(weights=other, overridable=True))
     default = layers.dense(overridable=True)
@@ -163,7 +196,7 @@ def _run_options() -> Iterator[Check]:
     )
 
 
-def _blank(values: dict[str, Data]) -> dict[str, Data]:
+def _blank(values: Mapping[str, Data]) -> dict[str, Data]:
     """Buffers for these outputs, holding something else."""
     return {
         name: replace(value, data=memoryview(b"\x55" * len(value.data)))
@@ -175,33 +208,37 @@ def _blank(values: dict[str, Data]) -> dict[str, Data]:
 def _outputs() -> Iterator[Check]:
     case = layers.two_in_three_out()
     for name, asked in {"one-of-three": ("difference",), "reordered": ("product", "sum", "difference")}.items():
-        expect = outputs({each: case.outputs[each] for each in asked})
+        expect = outputs({output: case.outputs[output] for output in asked})
         yield inference(f"session/outputs/{name}", case, outputs=asked, expect=expect)
-    yield inference("session/inputs/reordered", replace(case, inputs=dict(reversed([*case.inputs.items()]))))
-    for name, each in {"standard-ops": case, "custom-ops": arithmetic.one_then_two()}.items():
-        into = _blank(dict(each.outputs))
-        yield inference(f"session/preallocated/{name}", each, route="preallocated", into=into)
-        yield inference(f"session/io-binding/{name}", each, route="io-binding", terms=_NOT_JAVA)
+    reordered = {name: case.inputs[name] for name in ("b", "a")}
+    yield inference("session/inputs/reordered", replace(case, inputs=reordered))
+
+
+def _run_routes() -> Iterator[Check]:
+    for name, case in {"standard-ops": layers.two_in_three_out(), "custom-ops": arithmetic.one_then_two()}.items():
+        into = _blank(case.outputs)
+        yield inference(f"session/preallocated/{name}", case, route="preallocated", into=into)
+        yield inference(f"session/io-binding/{name}", case, route="io-binding", terms=needing("io-binding"))
         # With one thread there is nowhere to run it.
         threads = SetOption("intra_op_num_threads", 2)
-        yield inference(f"session/async/{name}", each, threads, route="async", into=into, terms=_NOT_JAVA)
+        yield inference(f"session/async/{name}", case, threads, route="async", into=into, terms=needing("async-run"))
 
 
 def _threads() -> Iterator[Check]:
-    for threads in (1, 3):
-        yield inference(
-            f"session/threads/{threads}", lite_ops.thread_count(threads), SetOption("intra_op_num_threads", threads)
-        )
-    for name, cases in {
-        "standard-ops": [layers.dense(rows) for rows in (1, 2, 3, 4)],
-        "opaque-objects": [opaque.round_trip(f"thread {index} high") for index in range(4)],
-    }.items():
-        repeats = 5
-        answers = {
-            f"{thread}.{repeat}:{output}": value
-            for thread, case in enumerate(cases)
-            for repeat in range(repeats)
-            for output, value in case.outputs.items()
-        }
-        steps = (*opening(cases[0]), RunInThreads(tuple(case.inputs for case in cases), repeats))
-        yield Check(f"session/concurrent-runs/{name}", steps, outputs(answers))
+    for count in (1, 3):
+        threads = SetOption("intra_op_num_threads", count)
+        yield inference(f"session/threads/{count}", lite_ops.thread_count(count), threads)
+    yield _concurrent_runs("standard-ops", [layers.dense(rows) for rows in (1, 2, 3, 4)])
+    yield _concurrent_runs("opaque-objects", [opaque.round_trip(f"thread {index} high") for index in range(4)])
+
+
+def _concurrent_runs(name: str, cases: list[Case]) -> Check:
+    """Runs one session from a thread for each case. The cases must share their model."""
+    repeats = 5
+    expected = {}
+    for thread, case in enumerate(cases):
+        for repeat in range(repeats):
+            for output, value in case.outputs.items():
+                expected[f"{thread}.{repeat}:{output}"] = value
+    steps = (*opening(cases[0]), RunInThreads(tuple(case.inputs for case in cases), repeats))
+    return Check(f"session/concurrent-runs/{name}", steps, outputs(expected))

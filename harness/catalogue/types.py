@@ -5,8 +5,8 @@ The two directions are checked apart, since a round trip hides a fault that the 
 
 from collections.abc import Iterator
 
-from ort_parity.catalogue.building import inference
-from ort_parity.core.check import Check, Terms
+from ort_parity.catalogue.building import USUAL_TERMS, inference, needing
+from ort_parity.core.check import Check
 from ort_parity.core.graph import Case
 from ort_parity.core.values.arrays import from_numpy, strings
 from ort_parity.core.values.data import Array
@@ -31,11 +31,10 @@ _MAP_TYPES = (
     ("int64", "float32"),
     ("int64", "string"),
 )
-# Python's second route is OrtValue, which holds nothing but numeric tensors.
-_WITHOUT_PYTHON = Terms(only=("java", "dotnet"))
 
 
 def checks() -> Iterator[Check]:
+    """The checks of this family."""
     for name, case in (*_tensors(), *_texts(), *_containers()):
         yield inference(f"types/{name}", case)
     yield from _second_route()
@@ -90,24 +89,28 @@ def _containers() -> Iterator[tuple[str, Case]]:
 
 
 def _second_route() -> Iterator[Check]:
-    def second(name: str, case: Case, *, numeric: bool) -> Check:
-        return inference(
-            f"types/{name}/second-route", case, route="second", terms=Terms() if numeric else _WITHOUT_PYTHON
-        )
-
+    # In some bindings the second route holds nothing but tensors of numbers.
+    beyond_numbers = needing("second-route-for-all-types")
     for type in COMMON_TYPES:
-        values = {"ordinary": ordinary(type, (2, 3)), "scalar": ordinary(type, ())}
-        if type in ("float32", "string"):
-            values["vector"] = ordinary(type, (3,))
-            values |= {name: ordinary(type, _SHAPES[name]) for name in ("empty", "rank-9")}
-        for variant, value in values.items():
-            yield from (second(*each, numeric=type != "string") for each in _both_ways(type, variant, value))
-    for name, case in (
-        ("sequence/in/float32", containers.sequence_in("float32")),
-        ("sequence/out/float32", containers.sequence_out("float32")),
-        ("sequence/out/string", containers.sequence_out("string")),
-        ("map/in/string-to-float32", containers.map_in("string", "float32")),
-        ("map/out/int64-to-float32", containers.maps_out("int64")),
-        ("map/out/string-to-float32", containers.maps_out("string")),
-    ):
-        yield second(name, case, numeric=False)
+        terms = beyond_numbers if type == "string" else USUAL_TERMS
+        for name, case in _second_route_tensors(type):
+            yield inference(f"types/{name}/second-route", case, route="second", terms=terms)
+    cases = {
+        "sequence/in/float32": containers.sequence_in("float32"),
+        "sequence/out/float32": containers.sequence_out("float32"),
+        "sequence/out/string": containers.sequence_out("string"),
+        "map/in/string-to-float32": containers.map_in("string", "float32"),
+        "map/out/int64-to-float32": containers.maps_out("int64"),
+        "map/out/string-to-float32": containers.maps_out("string"),
+    }
+    for name, case in cases.items():
+        yield inference(f"types/{name}/second-route", case, route="second", terms=beyond_numbers)
+
+
+def _second_route_tensors(type: str) -> Iterator[tuple[str, Case]]:
+    shapes = {"ordinary": _SHAPES["ordinary"], "scalar": _SHAPES["scalar"]}
+    # The rarer shapes are tried for one numeric type, and for strings.
+    if type in ("float32", "string"):
+        shapes |= {"vector": (3,), "empty": _SHAPES["empty"], "rank-9": _SHAPES["rank-9"]}
+    for name, shape in shapes.items():
+        yield from _both_ways(type, name, ordinary(type, shape))
