@@ -1,7 +1,8 @@
-"""Child processes that cannot outlive this one."""
+"""Child processes that cannot outlive this one, and the memory that they share with it."""
 
 import fcntl
 import locale
+import mmap
 import os
 import signal
 import subprocess
@@ -37,6 +38,7 @@ class Child:
                 pass_fds=(theirs, *pass_fds),
                 start_new_session=True,
             )
+            # When the pipe's other end closes, the kernel signals its owner: here, SIGKILL to the whole group.
             fcntl.fcntl(theirs, fcntl.F_SETOWN, -self.process.pid)
             fcntl.fcntl(theirs, fcntl.F_SETSIG, signal.SIGKILL)
             fcntl.fcntl(theirs, fcntl.F_SETFL, os.O_ASYNC)
@@ -47,6 +49,7 @@ class Child:
             os.close(theirs)
 
     def kill(self) -> None:
+        """Kills the process and all that it started, and waits for it. May be called from any thread."""
         with self._killing:
             if not self._lifeline.closed:
                 with suppress(ProcessLookupError):
@@ -55,10 +58,52 @@ class Child:
         self.process.wait()
 
 
+class SharedWord:
+    """A word that a child writes, and that its parent can still read after the child has crashed."""
+
+    _BYTES = 16
+
+    def __init__(self, descriptor: int | None = None) -> None:
+        """The parent makes it with no descriptor. The child is given the parent's."""
+        if descriptor is None:
+            descriptor = os.memfd_create("word")
+            os.ftruncate(descriptor, self._BYTES)
+        self.descriptor = descriptor
+        self._memory = mmap.mmap(descriptor, self._BYTES)
+
+    def write(self, word: str) -> None:
+        """Replaces the word. Costs no system call."""
+        self._memory[:] = word.encode().ljust(self._BYTES, b"\0")
+
+    def read(self) -> str:
+        """The last word written, or "" if there has been none."""
+        return self._memory[:].rstrip(b"\0").decode()
+
+    def close(self) -> None:
+        """Releases this process's hold on it."""
+        self._memory.close()
+        os.close(self.descriptor)
+
+
+def occupy_standard_descriptors() -> None:
+    """Opens the null device in place of any closed standard stream.
+
+    A socket or pipe would otherwise get that number, and be replaced in a child by the child's own stream.
+    """
+    descriptor = os.open(os.devnull, os.O_RDWR)
+    while descriptor <= 2:
+        descriptor = os.open(os.devnull, os.O_RDWR)
+    os.close(descriptor)
+
+
 def describe_exit(status: int) -> str:
+    """How a process ended, as the rest of a sentence about it."""
     if status >= 0:
         return f"exited with status {status}"
-    return f"was killed by {signal.Signals(-status).name if -status in list(signal.Signals) else f'signal {-status}'}"
+    try:
+        return f"was killed by {signal.Signals(-status).name}"
+    except ValueError:
+        return f"was killed by signal {-status}"
 
 
 def _utf8_locale() -> dict[str, str]:

@@ -1,0 +1,72 @@
+"""What a worker needs from the system about its own process: its signals, its allocator and what it has loaded."""
+
+import ctypes
+import os
+import resource
+import signal
+from pathlib import Path
+
+# What a worker must be started with for `fill_new_memory` to reach every allocation: memory from the per-thread cache
+# would escape it. Huge pages make large tensors cheap to touch.
+ALLOCATOR_ENV = {"GLIBC_TUNABLES": "glibc.malloc.tcache_count=0:glibc.malloc.hugetlb=1"}
+
+_LIBC = ctypes.CDLL(None)
+_M_PERTURB = -6
+
+
+class _MallocInfo(ctypes.Structure):
+    """glibc's `struct mallinfo2`."""
+
+    _fields_ = tuple(
+        (name, ctypes.c_size_t)
+        for name in (
+            *("arena", "ordblks", "smblks", "hblks", "hblkhd"),
+            *("usmblks", "fsmblks", "uordblks", "fordblks", "keepcost"),
+        )
+    )
+
+
+def prepare_to_crash() -> None:
+    """Has a crash leave no core file, and has SIGINT end the process as it would a plain program."""
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
+def flush_native_output() -> None:
+    """Writes out whatever native code has printed, and C's library still holds."""
+    _LIBC.fflush(None)
+
+
+def fill_new_memory(byte: int | None) -> None:
+    """Has malloc fill all that it hands out with this byte, or with None, stop doing so."""
+    # glibc fills with the complement of M_PERTURB's value, and 0 turns that off.
+    _LIBC.mallopt(_M_PERTURB, 0 if byte is None else byte ^ 0xFF)
+
+
+def allocated_bytes() -> int:
+    """What malloc has handed out and not had back. 0 before glibc 2.33, which cannot say."""
+    if not hasattr(_LIBC, "mallinfo2"):
+        return 0
+    _LIBC.mallinfo2.restype = _MallocInfo
+    info = _LIBC.mallinfo2()
+    return int(info.uordblks + info.hblkhd)
+
+
+def resident_bytes() -> int:
+    """How much of this process is in memory."""
+    return int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize()
+
+
+def loaded_library(name_start: str) -> Path:
+    """The library that this process has loaded, whose file name starts so."""
+    for line in os.fsdecode(Path("/proc/self/maps").read_bytes()).splitlines():
+        if name_start in line:
+            path = Path(line.split(maxsplit=5)[-1])
+            if path.name.startswith(name_start):
+                return path
+    raise LookupError(f"the process has not loaded {name_start}")
+
+
+def load_library_globally(path: str) -> None:
+    """Loads a library for good, so that any other can find its symbols by name."""
+    ctypes.CDLL(path, os.RTLD_GLOBAL)
