@@ -1,10 +1,11 @@
 """The files that steps refer to."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeAlias
 
 from ort_parity.core.graph import Graph
+from ort_parity.host.stamps import Stamp
 
 
 @dataclass(frozen=True)
@@ -33,12 +34,14 @@ class Renamed:
 
 @dataclass(frozen=True)
 class UserFile:
-    """Used where it lies, since a model's external data and a library's dependencies lie beside it."""
+    """A user's model or library. It is used where it lies, since its external data or dependencies lie beside it."""
 
     path: Path
     digest: str
     # A model's external data, relative to its folder. The digest covers it.
     beside: tuple[str, ...] = ()
+    # Of the file and of all that it loads, from just before they were digested. A run ends if one goes out of date.
+    stamps: tuple[Stamp, ...] = field(default=(), compare=False, repr=False)
 
 
 @dataclass(frozen=True)
@@ -51,4 +54,5 @@ class Extended:
 
 File: TypeAlias = Graph | Renamed | BuiltLibrary | Content | UserFile | Extended
 
+# The op library that the bundled checks use.
 BUNDLED = BuiltLibrary("customop")

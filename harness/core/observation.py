@@ -11,6 +11,8 @@ Outcome: TypeAlias = Literal["ok", "error", "unsupported", "crash", "timeout", "
 
 
 class Identity(Struct, frozen=True):
+    """Which ONNX Runtime a worker has loaded, and in what."""
+
     ort_version: str
     runtime: str
     bridge: str
@@ -37,7 +39,7 @@ class MemorySample(Struct, frozen=True, array_like=True):
 
 
 class Costs(Struct, frozen=True):
-    """Timed inside the binding's own runtime, so that no bridge is charged to it."""
+    """What a model costs in one binding. Timed inside its own runtime, so that no bridge is charged to it."""
 
     # Loading ONNX Runtime, and creating its environment.
     load_seconds: float
@@ -49,9 +51,12 @@ class Costs(Struct, frozen=True):
 
 
 class Observation(Struct, frozen=True, omit_defaults=True):
+    """What one binding did with one check."""
+
     outcome: Outcome
     # Everything recorded before the check ended, however it ended.
     values: dict[str, Value] = {}
+    # Where it ended, unless it ended well.
     stage: Stage | None = None
     # ONNX Runtime's status name, or None where the binding gave none.
     code: str | None = None

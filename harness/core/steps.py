@@ -17,10 +17,14 @@ RegisterRoute: TypeAlias = Literal["path", "handle", "function"]
 ModelSource: TypeAlias = Literal["path", "bytes", "buffer"]
 RunRoute: TypeAlias = Literal["usual", "second", "preallocated", "io-binding", "device-chain", "async"]
 ProviderRoute: TypeAlias = Literal["default", "device-id", "options"]
-Held: TypeAlias = Literal["output-values", "outputs", "inputs", "session", "options"]
+ObjectKind: TypeAlias = Literal["outputs", "inputs", "session", "options"]
+# What a Close can close. `output-values` is each output of a result, one by one, in place of the result itself.
+Held: TypeAlias = Literal["output-values", ObjectKind]
 
 
 class Step(Struct, frozen=True, omit_defaults=True, tag_field="step", tag=True):
+    """One thing that a check asks of a binding."""
+
     # Errors compare by stage. Bindings validate options at different calls, so all of those count as "open".
     stage: ClassVar[Stage] = "open"
 
@@ -30,7 +34,10 @@ class NewOptions(Step, frozen=True):
 
 
 class RegisterLibrary(Step, Generic[F], frozen=True):
-    """`handle` is the route that leaves unloading to the caller; `function` names an already loaded entry point."""
+    """Registers an op library with the newest options.
+
+    The `handle` route leaves unloading to the caller, and `function` names an entry point that is already loaded.
+    """
 
     stage: ClassVar[Stage] = "register"
     library: F
@@ -41,19 +48,23 @@ class RegisterLibrary(Step, Generic[F], frozen=True):
 
 
 class SetOption(Step, frozen=True):
-    """One of `session_options.SETTINGS`, or else a config entry."""
+    """Sets one of `session_options.SETTINGS`. Any other key is added as a config entry."""
 
     key: str
     value: str | int | bool
 
 
 class OverrideDimension(Step, frozen=True):
+    """Fixes the size of a free dimension, found by its name or by its denotation."""
+
     name: str
     size: int
     by_denotation: bool = False
 
 
 class AddInitializer(Step, Generic[V], frozen=True):
+    """Supplies a tensor in place of one of the model's initializers, or of its external data."""
+
     name: str
     value: V
     external: bool = False
@@ -64,13 +75,14 @@ class WithoutEnvironment(Step, frozen=True):
 
 
 class RequireCpuPackage(Step, frozen=True):
-    """The check does not run if the package has a GPU provider."""
+    """Ends the check as not run if the package has any provider that a session could add."""
 
 
 class AddProvider(Step, frozen=True):
-    """Each update is keys and values, or else text for the binding's own `k=v;k=v` parser.
+    """Adds an execution provider to the newest options.
 
-    The value `{scratch}` stands for an empty folder of this check's own.
+    Each update is keys and values, or else text for the binding's own `k=v;k=v` parser. The value `{scratch}` stands
+    for an empty folder of this check's own.
     """
 
     provider: str
@@ -87,7 +99,7 @@ class TryProvider(Step, Generic[F], frozen=True):
 
 
 class ReadOptions(Step, frozen=True):
-    """Records these keys as the binding gives them back, which for Java is only an echo.
+    """Records these keys as the binding gives them back, which in some bindings is only an echo.
 
     `aside` keeps them apart from the values, and leaves out an echo and any key that is not given back.
     """
@@ -107,6 +119,8 @@ class EnableProfiling(Step, frozen=True):
 
 
 class OpenSession(Step, Generic[F], frozen=True):
+    """Opens a model with the newest options. A later Run can pick the session by its `name`."""
+
     model: F
     source: ModelSource = "path"
     name: str = ""
@@ -120,6 +134,8 @@ class Describe(Step, frozen=True):
 
 
 class RunOptions(Struct, frozen=True, omit_defaults=True):
+    """The options of one run."""
+
     terminate: bool = False
     tag: str = ""
     config: Mapping[str, str] = {}
@@ -168,6 +184,8 @@ class Benchmark(Step, Generic[F, V], frozen=True):
 
 
 class Read(Step, frozen=True):
+    """Records the outputs of the newest run, which left them unread."""
+
     stage: ClassVar[Stage] = "run"
 
 
@@ -183,7 +201,7 @@ class Abandon(Step, frozen=True):
     """Drops every reference to the newest object of a kind without closing it, and forces a collection."""
 
     stage: ClassVar[Stage] = "close"
-    what: Held
+    what: ObjectKind
 
 
 class Exit(Step, frozen=True):

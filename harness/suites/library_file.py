@@ -1,87 +1,161 @@
-"""Reads and vets a user's custom-op library, without loading it."""
+"""Reads and vets a user's custom-op library, and finds all that it would load, without loading it."""
 
-import ctypes
 import os
-import re
-import shutil
-import subprocess
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from ort_parity.core.files import UserFile
 from ort_parity.core.steps import RegisterLibrary
-from ort_parity.core.values.digests import digest_of_file
-from ort_parity.errors import InputError, MachineError, reading
+from ort_parity.core.values.digests import digest_of_file, digest_of_text
+from ort_parity.errors import InputError, MachineError, reading, writing
 from ort_parity.host.binaries import read_shared_library
+from ort_parity.host.files import atomic_write
+from ort_parity.host.loader import is_system_library, python_provides, resolve_library
+from ort_parity.host.resources import forbids_libraries
+from ort_parity.host.stamps import Stamp, stamp_of
+from ort_parity.host.user_folders import cache_root
 from ort_parity.suites.model_file import user_file
 
 ENTRY_POINT = "RegisterCustomOps"
+# A dependency of this size or more, such as one of CUDA's libraries, is digested once and not at every run.
+_LARGE_BYTES = 16 << 20
 
 
 @dataclass(frozen=True)
 class LibraryFacts:
+    """What can be told about a library without running any of it."""
+
     architecture: str
     # The entry point as it is exported, mangled or not; None if it is not.
     entry_point: str | None
+    # All that loading it would load, directly or not.
+    dependencies: tuple[Path, ...]
     missing_dependencies: tuple[str, ...]
+    # The symbols that it needs, and that nothing it loads defines: those that a Python process has, and the rest.
     python_symbols: tuple[str, ...]
     undefined_symbols: tuple[str, ...]
+    # Any ONNX Runtime that it links to.
     linked_runtimes: tuple[str, ...]
 
 
-def register_step(path: Path) -> RegisterLibrary[UserFile]:
+class Fault(NamedTuple):
+    """Why no binding could register a library."""
+
+    # The rest of a sentence about the library.
+    problem: str
+    remedy: str
+
+
+@dataclass(frozen=True)
+class LibraryFile:
+    """A user's library, vetted."""
+
+    step: RegisterLibrary[UserFile]
+    # By path: the digest of each library that it loads.
+    dependencies: dict[Path, str]
+
+
+def read_library(path: Path) -> LibraryFile:
+    """Vets and digests a library and its dependencies. Raises InputError if no binding could register it."""
+    stamp = stamp_of(path)
     facts = inspect_library(path)
-    if fault := unusable(facts):
-        raise InputError(f"The library {path} {fault[0]}", fault[1])
-    return RegisterLibrary(user_file(path, digest_of_file(path)), python_symbols=facts.python_symbols)
+    fault = unusable(facts)
+    if fault:
+        raise InputError(f"The library {path} {fault.problem}", fault.remedy)
+    dependency_stamps = [stamp_of(dependency) for dependency in facts.dependencies]
+    file = user_file(path, _digest(stamp), stamps=[stamp, *dependency_stamps])
+    return LibraryFile(
+        RegisterLibrary(file, python_symbols=facts.python_symbols),
+        {each.path: _digest(each) for each in dependency_stamps},
+    )
 
 
-def unusable(facts: LibraryFacts) -> tuple[str, str] | None:
-    """Why no binding could register the library, and the remedy."""
+def register_step(path: Path) -> RegisterLibrary[UserFile]:
+    """The step that registers a library, once it has been vetted."""
+    return read_library(path).step
+
+
+def digests_of(libraries: Sequence[LibraryFile]) -> tuple[str, ...]:
+    """For `Terms.libraries`: the libraries' own digests, then those of all that they load."""
+    loaded: set[str] = set()
+    for library in libraries:
+        loaded.update(library.dependencies.values())
+    return (*(library.step.library.digest for library in libraries), *sorted(loaded))
+
+
+def dependencies_of(libraries: Sequence[LibraryFile]) -> dict[str, str]:
+    """For `Terms.dependencies`: by file name, the digest of each dependency that is not the system's own."""
+    digests: dict[str, str] = {}
+    for library in libraries:
+        for path, digest in library.dependencies.items():
+            if is_system_library(path):
+                continue
+            name = os.fsencode(path.name).decode(errors="replace")
+            # Two libraries can each have a dependency of one name, and a change in either must show.
+            digests[name] = digest if digests.get(name, digest) == digest else digest_of_text(digests[name], digest)
+    return dict(sorted(digests.items()))
+
+
+def unusable(facts: LibraryFacts) -> Fault | None:
+    """Why no binding could register the library, if none could."""
     if facts.architecture != "x64":
-        return f"is built for {facts.architecture}", "Build it for x86-64."
+        return Fault(f"is built for {facts.architecture}", "Build it for x86-64.")
     if facts.entry_point is None:
-        return f"does not export {ENTRY_POINT}", "Define it, with default visibility."
+        return Fault(f"does not export {ENTRY_POINT}", "Define it, with default visibility.")
     if facts.entry_point != ENTRY_POINT:
-        return f"exports {ENTRY_POINT} only under the mangled name {facts.entry_point}", 'Declare it extern "C".'
+        return Fault(f"exports {ENTRY_POINT} only under the mangled name {facts.entry_point}", 'Declare it extern "C".')
     return None
 
 
 def inspect_library(path: Path) -> LibraryFacts:
+    """Reads a library's file, and asks the loader about it. Raises InputError if it is not a library."""
     try:
         with reading("library", path):
             library = read_shared_library(path)
     except ValueError as error:
         raise InputError(
-            f"{path} is not a Linux shared library ({error})", "Give the .so file that exports RegisterCustomOps."
+            f"{path} is not a Linux shared library ({error})", f"Give the .so file that exports {ENTRY_POINT}."
         ) from None
-    exports = [symbol.name for symbol in library.symbols if symbol.defined]
-    mangled = (name for name in exports if name.startswith("_Z") and f"{len(ENTRY_POINT)}{ENTRY_POINT}" in name)
-    loader_says = _ask_loader(path)
-    undefined = dict.fromkeys(re.findall(r"undefined symbol: (\w+)", loader_says))
+    if forbids_libraries(path):
+        raise MachineError(f"The library {path} lies on a noexec mount, so it cannot load", "Move it to another.")
+    resolution = resolve_library(path)
     return LibraryFacts(
-        library.architecture,
-        ENTRY_POINT if ENTRY_POINT in exports else next(mangled, None),
-        tuple(re.findall(r"^\s*(\S+) => not found", loader_says, re.MULTILINE)),
-        tuple(filter(_python_provides, undefined)),
-        tuple(symbol for symbol in undefined if not _python_provides(symbol)),
-        tuple(name for name in library.needed if name.startswith("libonnxruntime.")),
+        architecture=library.architecture,
+        entry_point=_entry_point([symbol.name for symbol in library.symbols if symbol.defined]),
+        dependencies=resolution.found,
+        missing_dependencies=resolution.missing,
+        python_symbols=tuple(symbol for symbol in resolution.undefined_symbols if python_provides(symbol)),
+        undefined_symbols=tuple(symbol for symbol in resolution.undefined_symbols if not python_provides(symbol)),
+        linked_runtimes=tuple(name for name in library.needed if name.startswith("libonnxruntime.")),
     )
 
 
-def _ask_loader(path: Path) -> str:
-    """What the dynamic loader cannot resolve, for the library and all that it needs, in a process with no Python."""
-    if not (ldd := shutil.which("ldd") or shutil.which("ldd", path=os.defpath)):
-        raise MachineError("There is no ldd, which is needed to vet a library", "Install glibc's tools.")
-    # Every JVM and CLR has libm loaded for all to use.
-    env = {**os.environ, "LC_ALL": "C", "LD_PRELOAD": "libm.so.6"}
-    answer = subprocess.run([ldd, "-r", str(path.absolute())], capture_output=True, env=env, check=False)
-    return (answer.stdout + answer.stderr).decode(errors="replace")
+def _entry_point(exports: Sequence[str]) -> str | None:
+    if ENTRY_POINT in exports:
+        return ENTRY_POINT
+    # C++ spells a name as its length and then its letters.
+    mangled = f"{len(ENTRY_POINT)}{ENTRY_POINT}"
+    return next((name for name in exports if name.startswith("_Z") and mangled in name), None)
 
 
-def _python_provides(symbol: str) -> bool:
-    """Its own API, or something that its executable happens to link, such as zlib."""
-    try:
-        return bool(ctypes.pythonapi[symbol])
-    except AttributeError:
-        return symbol.startswith(("Py", "_Py"))
+def _digest(stamp: Stamp) -> str:
+    """The file's digest. A large file's is remembered in the cache, for as long as its stamp stays the same."""
+    is_large = stamp.state is not None and stamp.state.size >= _LARGE_BYTES
+    note = cache_root() / "digests" / digest_of_text(stamp) if is_large else None
+    if note:
+        with suppress(OSError, UnicodeDecodeError):
+            remembered = note.read_text("ascii")
+            if remembered:
+                return remembered
+    with reading("library", stamp.path):
+        digest = digest_of_file(stamp.path)
+    if note and stamp.is_current():
+        # A cache that is read-only or full costs only time.
+        with suppress(MachineError), writing(note):
+            note.parent.mkdir(parents=True, exist_ok=True)
+            with atomic_write(note) as file:
+                file.write(digest.encode())
+    return digest

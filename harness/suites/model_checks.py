@@ -1,6 +1,6 @@
 """Turns a user's model into checks."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -24,17 +24,17 @@ from ort_parity.core.steps import (
     WithoutEnvironment,
 )
 from ort_parity.core.values.data import Data
-from ort_parity.providers.registry import chain
+from ort_parity.providers.registry import DEFAULT_PROVIDER, chain, platform_of, providers_in
 from ort_parity.suites.exposing import expose
 from ort_parity.suites.feeds import expected_outputs, feeds_for
-from ort_parity.suites.library_file import register_step
+from ort_parity.suites.library_file import dependencies_of, digests_of, read_library
 from ort_parity.suites.model_file import read_model
 from ort_parity.suites.provider_checks import (
     option_cases,
-    options_alone,
     options_by_provider,
+    options_check,
     placement_rule,
-    reading_back,
+    read_back_steps,
 )
 from ort_parity.suites.session_steps import option_steps
 from ort_parity.suites.spec import ModelSpec
@@ -50,25 +50,32 @@ _CLOSING = (Close("outputs"), Close("session"))
 
 
 def model_checks(
-    spec: ModelSpec, providers: Sequence[str] = ("cpu",), *, no_device: bool = False, options_for: Sequence[str] = ()
+    spec: ModelSpec,
+    providers: Sequence[str] = (DEFAULT_PROVIDER,),
+    *,
+    no_device: bool = False,
+    options_for: Sequence[str] = (),
 ) -> list[Check]:
-    """One check per provider. With no device, a GPU provider also gets one of its options alone.
+    """One check for each provider. With no device, a provider that has options also gets a check of those alone.
 
     The spec may hold options for the providers in `options_for`, though they are not checked now.
     """
     plan = ModelPlan(spec, [*providers, *options_for])
     checks = [plan.check(provider) for provider in providers]
-    on_stubs = [provider for provider in providers if no_device and provider != "cpu"]
-    return checks + [options_alone(f"{spec.check_id(each)}/options", each, plan.options) for each in on_stubs]
+    if no_device:
+        checks += [plan.options_check(each) for each in providers if providers_in(each)[0].options_platform]
+    return checks
 
 
 class ModelPlan:
+    """Reads a model, its libraries and its inputs once, and makes checks of them for any of these providers."""
+
     def __init__(self, spec: ModelSpec, providers: Sequence[str]) -> None:
         self._spec = spec
         self._model = read_model(spec.path)
-        libraries = list(map(register_step, dict.fromkeys(spec.libraries)))
-        self._setup = [*libraries, *option_steps(spec.session_options)]
-        self.options = options_by_provider(spec.provider_options, providers)
+        libraries = [read_library(path) for path in dict.fromkeys(spec.libraries)]
+        self._session_setup = [*(library.step for library in libraries), *option_steps(spec.session_options)]
+        self._provider_options = options_by_provider(spec.provider_options, providers)
         self._exposure = expose(self._model, spec.onnx_outputs) if spec.onnx_outputs else None
         producers = self._exposure.producers if self._exposure else {}
         tolerances = require_usable(Tolerances(spec.atol, spec.rtol), {*self._model.outputs, *producers})
@@ -77,35 +84,48 @@ class ModelPlan:
         self._terms = Terms(
             tolerances=tolerances,
             generated_inputs=bool(self._model.inputs) and not spec.load_inputs,
-            libraries=tuple(step.library.digest for step in libraries),
+            libraries=digests_of(libraries),
+            dependencies=dependencies_of(libraries),
             producers=producers,
         )
 
     def check(self, provider: str) -> Check:
-        steps = [*self._opening(provider, self._model.file), *self._runs(labels.UNEXPOSED if self._exposure else "")]
+        """Runs every feed in up to three sessions: as given, with inner tensors exposed, and on poisoned memory."""
+        steps = self._opening(provider, self._model.file)
+        steps += self._runs(labels.UNEXPOSED if self._exposure else "")
         terms = self._terms
-        if provider != "cpu":
-            steps += [*reading_back(provider, self.options), Describe("placement")]
-            rule = placement_rule(provider, self._model.proto, self._spec.allow_cpu)
+        if chain(provider):
+            steps += [*read_back_steps(provider, self._provider_options), Describe("placement")]
             terms = replace(
-                terms, provider=provider, platform="gpu", placement=rule, options=option_cases(provider, self.options)
+                terms,
+                provider=provider,
+                platform=platform_of(provider),
+                placement=placement_rule(provider, self._model.proto, self._spec.allow_cpu),
+                options=option_cases(provider, self._provider_options),
             )
         if self._exposure:
-            steps += [*_CLOSING, NewOptions(), *self._opening(provider, self._exposure.file), *self._runs("")]
-        if self._spec.libraries and provider == "cpu":
+            steps += [*_CLOSING, NewOptions(), *self._opening(provider, self._exposure.file)]
+            steps += self._runs("")
+        # This shows an element that a custom op leaves unwritten. It cannot reach another provider's memory.
+        if self._spec.libraries and not chain(provider):
             model = self._exposure.file if self._exposure else self._model.file
-            fresh = (NewOptions(), PoisonMemory(), *self._opening(provider, model, *_FRESH_MEMORY))
-            steps += [*_CLOSING, *fresh, *self._runs(labels.POISONED)]
-        return Check(self._spec.check_id(provider), steps, self._oracle(), terms)
+            steps += [*_CLOSING, NewOptions(), PoisonMemory(), *self._opening(provider, model, *_FRESH_MEMORY)]
+            steps += self._runs(labels.POISONED)
+        return Check(self._spec.check_id(provider), steps, self._expected_outputs(), terms)
+
+    def options_check(self, provider: str) -> Check:
+        """Checks the provider's options alone, with no device."""
+        return options_check(f"{self._spec.check_id(provider)}/options", provider, self._provider_options)
 
     def benchmark(self, provider: str, seconds: float) -> Check:
         """A soak in a session of its own, with nothing profiled or poisoned, and then the ordinary check."""
-        check, model = self.check(provider), self._model.file
-        soak = [step for step in self._opening(provider, model) if not isinstance(step, EnableProfiling)]
+        check = self.check(provider)
+        model = self._model.file
+        opening = [step for step in self._opening(provider, model) if not isinstance(step, EnableProfiling)]
         steps = [
             WithoutEnvironment(),
             TimeLoading(),
-            *soak,
+            *opening,
             Benchmark(model, self._feeds[0], seconds),
             Close("session"),
             NewOptions(),
@@ -113,26 +133,29 @@ class ModelPlan:
         ]
         return Check(f"{check.id}/bench", steps, check.expect, replace(check.terms, fresh_process=True, timed=True))
 
-    def _opening(self, provider: str, model: File, *options: Step) -> list[Step]:
-        adding = [AddProvider(name, (self.options[name],)) for name in chain(provider)]
-        return [*self._setup, *options, *adding, *[EnableProfiling()] * bool(adding), OpenSession(model)]
+    def _opening(self, provider: str, model: File, *more_options: Step) -> list[Step]:
+        steps: list[Step] = [*self._session_setup, *more_options]
+        if chain(provider):
+            steps += [AddProvider(name, (self._provider_options[name],)) for name in chain(provider)]
+            # The profile is the proof that the provider ran anything.
+            steps.append(EnableProfiling())
+        steps.append(OpenSession(model))
+        return steps
 
-    def _runs(self, variant: str) -> Iterator[Step]:
-        for index, feed in enumerate(self._feeds):
-            yield Run(feed, label=labels.prefix(variant, index, len(self._feeds)))
+    def _runs(self, variant: str) -> list[Step]:
+        count = len(self._feeds)
+        return [Run(feed, label=labels.prefix(variant, index, count)) for index, feed in enumerate(self._feeds)]
 
-    def _oracle(self) -> Expected[Data] | None:
-        values = self._labelled("", self._expected, None)
+    def _expected_outputs(self) -> Expected[Data] | None:
+        values: dict[str, Data] = {}
+        for index, outputs in enumerate(self._expected):
+            values |= self._labelled("", index, outputs)
         if self._exposure:
-            values |= self._labelled(labels.UNEXPOSED, self._expected, self._model.outputs)
+            for index, outputs in enumerate(self._expected):
+                models_own = {name: value for name, value in outputs.items() if name in self._model.outputs}
+                values |= self._labelled(labels.UNEXPOSED, index, models_own)
         return Expected(values, exact=False, partial=True) if values else None
 
-    def _labelled(
-        self, variant: str, expected: Sequence[Mapping[str, Data]], only: Collection[str] | None
-    ) -> dict[str, Data]:
-        return {
-            labels.prefix(variant, index, len(expected)) + name: value
-            for index, outputs in enumerate(expected)
-            for name, value in outputs.items()
-            if only is None or name in only
-        }
+    def _labelled(self, variant: str, index: int, outputs: Mapping[str, Data]) -> dict[str, Data]:
+        prefix = labels.prefix(variant, index, len(self._expected))
+        return {prefix + name: value for name, value in outputs.items()}

@@ -1,13 +1,14 @@
-"""The GPU side of a user's check: provider options, and proof of placement."""
+"""The part of a user's check that an added provider brings: its options, and proof that it ran the model."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TypeAlias
 
 from ort_parity.core.check import Check, OptionCase, Placement, Terms, outputs
 from ort_parity.core.steps import AddProvider, ReadOptions, Step
 from ort_parity.core.values.data import Fact
 from ort_parity.core.values.onnx_protos import pb
 from ort_parity.errors import InputError, choices_remedy
-from ort_parity.providers.registry import ADDED_PROVIDERS, chain
+from ort_parity.providers.registry import ADDED_PROVIDERS, PROVIDERS, chain, providers_in
 
 _BUILT_IN_DOMAINS = (
     "",
@@ -18,53 +19,67 @@ _BUILT_IN_DOMAINS = (
     "com.microsoft",
     "com.microsoft.nchwc",
 )
-_SHARED_KEYS = ("device_id", "has_user_compute_stream", "user_compute_stream")
+
+# By provider: its options' keys and values.
+ProviderOptions: TypeAlias = Mapping[str, Mapping[str, str]]
 
 
-def options_by_provider(options: Mapping[str, str | int | bool], providers: Sequence[str]) -> dict[str, dict[str, str]]:
-    """An option with no provider's name goes to each provider that has its key."""
-    sorted_options: dict[str, dict[str, str]] = {name: {} for each in providers for name in chain(each)}
+def options_by_provider(options: Mapping[str, str | int | bool], providers: Sequence[str]) -> ProviderOptions:
+    """Deals out the user's options, written KEY or PROVIDER:KEY. A bare key goes to each provider that takes it."""
+    dealt: dict[str, dict[str, str]] = {}
+    for choice in providers:
+        for name in chain(choice):
+            dealt[name] = {}
     for spelling, value in options.items():
         named, _, key = spelling.rpartition(":")
         if named and named not in ADDED_PROVIDERS:
             raise InputError(f"The option {spelling} names no GPU provider", choices_remedy(named, ADDED_PROVIDERS))
-        owners = [named] if named else _providers_with(key)
-        if not (takers := [name for name in sorted_options if name in owners]):
+        owners = [named] if named else [name for name in ADDED_PROVIDERS if PROVIDERS[name].takes_option(key)]
+        if not owners:
+            raise InputError(f"No provider takes the option {key}", f"Write it as PROVIDER:{key}.")
+        checked_owners = [name for name in owners if name in dealt]
+        if not checked_owners:
             raise InputError(
                 f"The option {spelling} is for {owners[0]}, which is not being checked", f"Add -p {owners[0]}."
             )
-        for name in takers:
-            sorted_options[name][key] = str(value)
-    return sorted_options
+        for name in checked_owners:
+            dealt[name][key] = str(value)
+    return dealt
 
 
-def _providers_with(key: str) -> list[str]:
-    if key in _SHARED_KEYS:
-        return list(ADDED_PROVIDERS)
-    return ["tensorrt" if key.startswith("trt_") else "cuda"]
-
-
-def option_cases(provider: str, options: Mapping[str, Mapping[str, str]]) -> tuple[OptionCase, ...]:
-    return tuple(
-        OptionCase(name, key, value, "given") for name in chain(provider) for key, value in options[name].items()
-    )
+def option_cases(provider: str, options: ProviderOptions) -> tuple[OptionCase, ...]:
+    """The cells of the report's option table that the user's options fill."""
+    cases = []
+    for name in chain(provider):
+        cases += [OptionCase(name, key, value, "given") for key, value in options[name].items()]
+    return tuple(cases)
 
 
 def placement_rule(provider: str, model: "pb.ModelProto", allow_cpu: Sequence[str]) -> Placement:
-    """A chain's later providers are fallbacks, so only its first must take a node."""
+    """What the profile must show: that the provider took a node, and that no custom op fell back to the CPU.
+
+    A chain's later providers are fallbacks, so only its first must take a node.
+    """
+    nodes = list(all_nodes(model.graph.node))
+    for function in model.functions:
+        nodes += all_nodes(function.node)
     functions = {(function.domain, function.name) for function in model.functions}
-    nodes = list(all_nodes([*model.graph.node, *(node for function in model.functions for node in function.node)]))
-    custom = {
-        node.op_type
-        for node in nodes
-        if node.domain not in _BUILT_IN_DOMAINS and (node.domain, node.op_type) not in functions
-    }
-    for op in set(allow_cpu) - {node.op_type for node in nodes}:
-        raise InputError(f"--allow-cpu names {op!r}, and the model has no such op", choices_remedy(op, sorted(custom)))
-    return Placement(chain(provider)[0], tuple(sorted(custom - set(allow_cpu))))
+    custom_ops = set()
+    for node in nodes:
+        if node.domain not in _BUILT_IN_DOMAINS and (node.domain, node.op_type) not in functions:
+            custom_ops.add(node.op_type)
+
+    unknown = sorted(set(allow_cpu) - {node.op_type for node in nodes})
+    if unknown:
+        raise InputError(
+            f"--allow-cpu names {unknown[0]!r}, and the model has no such op",
+            choices_remedy(unknown[0], sorted(custom_ops)),
+        )
+    return Placement(chain(provider)[0], tuple(sorted(custom_ops - set(allow_cpu))))
 
 
 def all_nodes(nodes: Iterable["pb.NodeProto"]) -> Iterator["pb.NodeProto"]:
+    """These nodes, and those of every subgraph inside them."""
     for node in nodes:
         yield node
         for attribute in node.attribute:
@@ -72,17 +87,17 @@ def all_nodes(nodes: Iterable["pb.NodeProto"]) -> Iterator["pb.NodeProto"]:
                 yield from all_nodes(attribute.g.node)
 
 
-def reading_back(provider: str, options: Mapping[str, Mapping[str, str]]) -> Iterator[Step]:
-    return (ReadOptions(name, tuple(options[name]), aside=True) for name in chain(provider) if options[name])
+def read_back_steps(provider: str, options: ProviderOptions) -> list[Step]:
+    """The steps that ask the binding what became of the user's options."""
+    return [ReadOptions(name, tuple(options[name]), aside=True) for name in chain(provider) if options[name]]
 
 
-def options_alone(id: str, provider: str, options: Mapping[str, Mapping[str, str]]) -> Check:
-    """The user's options against the real parsers, with no GPU."""
+def options_check(id: str, provider: str, options: ProviderOptions) -> Check:
+    """The check that tries the user's options against the provider's real parser, with no device."""
     from ort_parity.catalogue.options import trying
 
-    steps = [
-        *(trying(name, AddProvider(name, (options[name],))) for name in chain(provider)),
-        *reading_back(provider, options),
-    ]
-    terms = Terms(provider, "stubs", options=option_cases(provider, options))
-    return Check(id, steps, outputs(dict.fromkeys(chain(provider), Fact("accepted"))), terms)
+    steps: list[Step] = [trying(name, AddProvider(name, (options[name],))) for name in chain(provider)]
+    steps += read_back_steps(provider, options)
+    expected = outputs(dict.fromkeys(chain(provider), Fact("accepted")))
+    platform = providers_in(provider)[0].platform_without_device
+    return Check(id, steps, expected, Terms(provider, platform, options=option_cases(provider, options)))
