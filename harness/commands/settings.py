@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from ort_parity.bindings import BINDINGS
 from ort_parity.commands.packages import wanted_packages
+from ort_parity.providers.registry import DEFAULT_PROVIDER
 from ort_parity.provision.packages import PackageRequest
 
 if TYPE_CHECKING:
@@ -19,15 +20,20 @@ DEFAULT_TIMEOUT = 120.0
 
 @dataclass(frozen=True)
 class Settings:
+    """Where a run goes, which bindings and packages it uses, and which of its checks it runs."""
+
     out: Path
     bindings: Sequence[str] = BINDINGS
     # For every binding, run here or not.
     packages: Mapping[str, PackageRequest] = field(default_factory=lambda: wanted_packages({}, {}))
     known: "Sequence[Path | KnownDifference]" = ()
+    # As -k gives them. With none, the run has every check.
     patterns: Sequence[str] = ()
+    # The Ith of N parts, counted from 1.
     shard: tuple[int, int] | None = None
+    # Seconds for one check in one binding.
     timeout: float = DEFAULT_TIMEOUT
-    providers: Sequence[str] = ("cpu",)
+    providers: Sequence[str] = (DEFAULT_PROVIDER,)
     no_device: bool = False
     # A special build of the bundled op library, in place of the usual one.
     library: "OpLibrary | None" = None
