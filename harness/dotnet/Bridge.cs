@@ -21,6 +21,7 @@ public static unsafe class Bridge
         Environment.Exit(0);
     }
 
+    /// <summary>Where a tensor's bytes lie, so that they can be read with no copy.</summary>
     public static long Address(OrtValue tensor)
     {
         fixed (byte* data = tensor.GetTensorMutableRawData()) return (long)data;
@@ -40,6 +41,7 @@ public static unsafe class Bridge
         return strings;
     }
 
+    /// <summary>A tensor that holds these strings.</summary>
     public static OrtValue StringTensor(string[] strings, long[] shape)
     {
         var tensor = OrtValue.CreateTensorWithEmptyStrings(OrtAllocator.DefaultInstance, shape);
@@ -47,20 +49,25 @@ public static unsafe class Bridge
         return tensor;
     }
 
+    /// <summary>A map that takes over these two tensors.</summary>
     public static OrtValue Map(OrtValue keys, OrtValue values) => OrtValue.CreateMap(ref keys, ref values);
 
+    /// <summary>A managed copy of native memory.</summary>
     public static T[] Numbers<T>(long address, int count) where T : unmanaged =>
         new ReadOnlySpan<T>((void*)address, count).ToArray();
 
+    /// <summary>An input for the second route, over these elements.</summary>
     public static NamedOnnxValue Dense<T>(string name, T[] elements, int[] shape) =>
         NamedOnnxValue.CreateFromTensor(name, new DenseTensor<T>(elements, shape));
 
+    /// <summary>A tensor's dimensions.</summary>
     public static int[] Shape<T>(Tensor<T> tensor) => tensor.Dimensions.ToArray();
 
     /// <summary>Lays elements out as the harness stores a tensor.</summary>
     public static byte[] Pack<T>(IEnumerable<T> elements) where T : unmanaged =>
         MemoryMarshal.AsBytes(elements.ToArray().AsSpan()).ToArray();
 
+    /// <summary>Writes each string's length as a long, then all their UTF-8 bytes.</summary>
     public static byte[] PackStrings(IEnumerable<string> strings)
     {
         var encoded = strings.Select(Encoding.UTF8.GetBytes).ToArray();

@@ -8,6 +8,7 @@ public static class Timing
 {
     static double SecondsSince(long start) => (double)(Stopwatch.GetTimestamp() - start) / Stopwatch.Frequency;
 
+    /// <summary>Seconds to load ONNX Runtime and create its environment.</summary>
     public static double Loading()
     {
         var start = Stopwatch.GetTimestamp();
@@ -15,6 +16,7 @@ public static class Timing
         return SecondsSince(start);
     }
 
+    /// <summary>Seconds to open a session. Disposing of it is not counted.</summary>
     public static double Session(string path, SessionOptions options)
     {
         var start = Stopwatch.GetTimestamp();
@@ -22,6 +24,7 @@ public static class Timing
         return SecondsSince(start);
     }
 
+    /// <summary>Nanoseconds for each run, with the release of its outputs.</summary>
     public static long[] Runs(InferenceSession session, string[] names, OrtValue[] values, int count)
     {
         var nanoseconds = new long[count];

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NoReturn, assert_never
 
 import clr_loader
 import pythonnet
@@ -18,6 +18,7 @@ from ort_parity.dotnet.declaration import BINDING
 from ort_parity.dotnet.values import Namespaces, Values, describe
 from ort_parity.execute.adapter import (
     Adapter,
+    BindingError,
     Call,
     Handle,
     Metadata,
@@ -32,9 +33,17 @@ _OPTIMIZATION_LEVELS = {
     "extended": "ORT_ENABLE_EXTENDED",
     "all": "ORT_ENABLE_ALL",
 }
+_EXECUTION_MODES = {"sequential": "ORT_SEQUENTIAL", "parallel": "ORT_PARALLEL"}
+# By provider: the class of its options, and the method of SessionOptions that adds it.
+_OPTIONS_CLASSES = {"cuda": "OrtCUDAProviderOptions", "tensorrt": "OrtTensorRTProviderOptions"}
+_ADDING_METHODS = {"cuda": "AppendExecutionProvider_CUDA", "tensorrt": "AppendExecutionProvider_Tensorrt"}
+_NAMESPACE = "Microsoft.ML.OnnxRuntime"
+# The binding's exception has no property for its status.
+_STATUS_TAG = re.compile(r"\[ErrorCode:(\w+)\]")
 
 
 def start(settings: Mapping[str, str]) -> Adapter:
+    """Starts a CLR, and loads the binding's assembly and our own into it."""
     package = Path(settings["package"])
     config = package / "Bridge.runtimeconfig.json"
     pythonnet.load(clr_loader.get_coreclr(runtime_config=str(config), dotnet_root=settings["root"]))
@@ -42,9 +51,14 @@ def start(settings: Mapping[str, str]) -> Adapter:
     load = importlib.import_module("System.Reflection").Assembly.LoadFrom
     for assembly in ("Microsoft.ML.OnnxRuntime.dll", "Bridge.dll"):
         load(str(package / assembly))
-    names = ("System", "System.Collections.Generic", "Microsoft.ML.OnnxRuntime", "Microsoft.ML.OnnxRuntime.Tensors")
-    namespaces = Namespaces._make([*map(importlib.import_module, names), importlib.import_module("OrtParity").Bridge])
-    return DotnetBinding(namespaces, bridge_version)
+    namespaces = Namespaces(
+        system=importlib.import_module("System"),
+        collections=importlib.import_module("System.Collections.Generic"),
+        ort=importlib.import_module(_NAMESPACE),
+        tensors=importlib.import_module(f"{_NAMESPACE}.Tensors"),
+        bridge=importlib.import_module("OrtParity").Bridge,
+    )
+    return DotnetAdapter(namespaces, bridge_version)
 
 
 def _timing() -> Any:
@@ -71,14 +85,18 @@ class _LibraryHandle:
         importlib.import_module("System.Runtime.InteropServices").NativeLibrary.Free(self.pointer)
 
 
-class DotnetBinding:
+class DotnetAdapter:
+    """The .NET binding. `Adapter` says what each method does."""
+
     hosted = True
     echoes_options = False
     poison_byte = 0x3D
     native_library = "libonnxruntime.so"
 
     def __init__(self, namespaces: Namespaces, bridge_version: str) -> None:
-        self._system, self._collections, self._ort = namespaces.system, namespaces.collections, namespaces.ort
+        self._system = namespaces.system
+        self._collections = namespaces.collections
+        self._ort = namespaces.ort
         self._bridge_version = bridge_version
         self._env: Any = None
         self._values = Values(namespaces)
@@ -87,7 +105,8 @@ class DotnetBinding:
         try:
             self._env = self._env or self._ort.OrtEnv.Instance()
         except self._system.TypeInitializationException as error:
-            raise ImportError(self.explain(error).message) from None
+            # Its own message says only that a type failed. The innermost says which library is missing.
+            raise BindingError(_refusal(error).message) from error
 
     def available_providers(self) -> list[str]:
         return list(self._env.GetAvailableProviders())
@@ -96,31 +115,31 @@ class DotnetBinding:
         runtime = f".NET {self._system.Environment.Version}"
         return Versions(self._env.GetVersionString(), runtime, f"pythonnet {self._bridge_version}")
 
-    def explain(self, error: Exception) -> Refusal:
-        thrown: Any = error
-        if not isinstance(error, self._system.Exception):
-            return Refusal(None, repr(error))
-        thrown = thrown.GetBaseException()
-        if tag := re.match(r"\[ErrorCode:(\w+)\]", thrown.Message):
-            return Refusal(status_named(tag[1]), thrown.Message)
-        return Refusal(None, f"{thrown.GetType().Name}: {thrown.Message}")
+    def explain(self, error: Exception) -> Refusal | None:
+        if isinstance(error, self._system.Exception) and _passed_through_binding(error):
+            return _refusal(error)
+        return None
 
     def new_options(self) -> Handle:
         return self._ort.SessionOptions()
 
     def register_library(self, options: Handle, path: str, route: RegisterRoute) -> Handle | None:
-        if route == "function":
-            raise UnsupportedError(".NET cannot register ops by a function's name")
-        if route == "handle":
-            return _LibraryHandle(options.RegisterCustomOpLibraryV2(path))
-        options.RegisterCustomOpLibrary(path)
-        return None
+        match route:
+            case "path":
+                options.RegisterCustomOpLibrary(path)
+                return None
+            case "handle":
+                return _LibraryHandle(options.RegisterCustomOpLibraryV2(path))
+            case "function":
+                raise UnsupportedError(".NET cannot register ops by a function's name")
+            case _:
+                assert_never(route)
 
     def set_option(self, options: Handle, key: str, value: Any) -> None:
         if key == "optimization_level":
             options.GraphOptimizationLevel = getattr(self._ort.GraphOptimizationLevel, _OPTIMIZATION_LEVELS[value])
         elif key == "execution_mode":
-            options.ExecutionMode = getattr(self._ort.ExecutionMode, f"ORT_{value.upper()}")
+            options.ExecutionMode = getattr(self._ort.ExecutionMode, _EXECUTION_MODES[value])
         elif key in BINDING.setters:
             setattr(options, BINDING.setters[key], value)
         else:
@@ -130,7 +149,10 @@ class DotnetBinding:
         options.AddSessionConfigEntry(key, value)
 
     def override_dimension(self, options: Handle, name: str, size: int, by_denotation: bool) -> None:
-        (options.AddFreeDimensionOverride if by_denotation else options.AddFreeDimensionOverrideByName)(name, size)
+        if by_denotation:
+            options.AddFreeDimensionOverride(name, size)
+        else:
+            options.AddFreeDimensionOverrideByName(name, size)
 
     def add_initializer(self, options: Handle, name: str, value: Handle, external: bool) -> None:
         if external:
@@ -138,7 +160,7 @@ class DotnetBinding:
         options.AddInitializer(name, value)
 
     def new_provider_options(self, provider: str) -> Handle:
-        return self._ort.OrtCUDAProviderOptions() if provider == "cuda" else self._ort.OrtTensorRTProviderOptions()
+        return getattr(self._ort, _OPTIONS_CLASSES[provider])()
 
     def update_provider_options(self, provider_options: Handle, update: Mapping[str, str] | str) -> None:
         entries = self._collections.Dictionary[str, str]()
@@ -152,10 +174,16 @@ class DotnetBinding:
     def add_provider(
         self, options: Handle, provider: str, route: ProviderRoute, provider_options: Handle | None
     ) -> None:
-        arguments = {"default": (), "device-id": (0,), "options": (provider_options,)}[route]
-        (options.AppendExecutionProvider_CUDA if provider == "cuda" else options.AppendExecutionProvider_Tensorrt)(
-            *arguments
-        )
+        add = getattr(options, _ADDING_METHODS[provider])
+        match route:
+            case "default":
+                add()
+            case "device-id":
+                add(0)
+            case "options":
+                add(provider_options)
+            case _:
+                assert_never(route)
 
     def provider_options(self, provider: str, provider_options: Handle, session: Handle | None) -> dict[str, str]:
         return parse_options(provider_options.GetOptions())
@@ -169,9 +197,15 @@ class DotnetBinding:
         return str(session.EndProfiling())
 
     def open_session(self, options: Handle, path: str, source: ModelSource) -> Handle:
-        if source == "buffer":
-            raise UnsupportedError(".NET cannot open a model from a buffer")
-        model = path if source == "path" else importlib.import_module("System.IO").File.ReadAllBytes(path)
+        match source:
+            case "path":
+                model = path
+            case "bytes":
+                model = importlib.import_module("System.IO").File.ReadAllBytes(path)
+            case "buffer":
+                raise UnsupportedError(".NET cannot open a model from a buffer")
+            case _:
+                assert_never(source)
         return self._ort.InferenceSession(model, options)
 
     def signature(self, session: Handle) -> tuple[list[str], list[str]]:
@@ -182,8 +216,15 @@ class DotnetBinding:
 
     def metadata(self, session: Handle) -> Metadata:
         meta = session.ModelMetadata
-        texts = (meta.ProducerName, meta.GraphName, meta.Domain, meta.Description, meta.GraphDescription)
-        return Metadata(*texts, meta.Version, {entry.Key: entry.Value for entry in meta.CustomMetadataMap})
+        return Metadata(
+            meta.ProducerName,
+            meta.GraphName,
+            meta.Domain,
+            meta.Description,
+            meta.GraphDescription,
+            meta.Version,
+            {entry.Key: entry.Value for entry in meta.CustomMetadataMap},
+        )
 
     def new_value(self, name: str, data: Data, route: RunRoute) -> Handle | None:
         return self._values.new_named(name, data) if route == "second" else self._values.new(data)
@@ -197,6 +238,7 @@ class DotnetBinding:
             options.Dispose()
 
     def read(self, result: _Result) -> Iterator[tuple[str, Data]]:
+        # With CUDA graphs, a run can return fewer values than it was asked for.
         for name, value in zip(result.names, result.values, strict=False):
             if isinstance(value, self._ort.OrtValue):
                 yield name, self._values.read(value)
@@ -226,27 +268,31 @@ class DotnetBinding:
 
     def exit(self) -> NoReturn:
         importlib.import_module("OrtParity").Bridge.Exit(importlib.import_module("Python.Runtime").PythonEngine)
-        raise AssertionError
+        raise AssertionError("Environment.Exit returned")
 
     def _run(self, session: Handle, call: Call, names: list[str], options: Handle) -> _Result:
-        if call.route == "io-binding":
-            return self._run_bound(session, call, names, options)
-        if call.route == "device-chain":
-            return self._run_chained(session, call, names, options)
         array = self._system.Array
         output_names = array[str](names)
-        if call.route == "second":
-            named = array[self._ort.NamedOnnxValue](list(call.inputs.values()))
-            return _Result(names, session.Run(named, output_names, options))
-        feed = self._feed(call)
-        if call.route == "usual":
-            return _Result(names, session.Run(options, *feed, output_names))
-        buffers = array[self._ort.OrtValue]([call.into[name] for name in names])
-        if call.route == "async":
-            session.RunAsync(options, *feed, output_names, buffers).Wait()
-        else:
-            session.Run(options, *feed, output_names, buffers)
-        return _Result(names, buffers, owned=False)
+        match call.route:
+            case "usual":
+                return _Result(names, session.Run(options, *self._feed(call), output_names))
+            case "second":
+                named_values = array[self._ort.NamedOnnxValue](list(call.inputs.values()))
+                return _Result(names, session.Run(named_values, output_names, options))
+            case "preallocated" | "async":
+                feed = self._feed(call)
+                buffers = array[self._ort.OrtValue]([call.into[name] for name in names])
+                if call.route == "async":
+                    session.RunAsync(options, *feed, output_names, buffers).Wait()
+                else:
+                    session.Run(options, *feed, output_names, buffers)
+                return _Result(names, buffers, owned=False)
+            case "io-binding":
+                return self._run_bound(session, call, names, options)
+            case "device-chain":
+                return self._run_chained(session, call, names, options)
+            case _:
+                assert_never(call.route)
 
     def _feed(self, call: Call) -> tuple[Handle, Handle]:
         array = self._system.Array
@@ -260,7 +306,7 @@ class DotnetBinding:
         try:
             on_device = first.values[0]
             if on_device.GetTensorMemoryInfo().Name != "Cuda":
-                raise RuntimeError("the output that was bound to the GPU is not there")
+                raise BindingError("the output that was bound to the GPU is not there")
             return self._run_bound(session, Call(dict.fromkeys(call.inputs, on_device)), names, options)
         finally:
             first.Dispose()
@@ -282,7 +328,26 @@ class DotnetBinding:
     def _run_options(self, call: Call) -> Handle:
         options = self._ort.RunOptions()
         if call.options:
-            options.Terminate, options.LogId = call.options.terminate, call.options.tag
+            options.Terminate = call.options.terminate
+            options.LogId = call.options.tag
             for key, value in call.options.config.items():
                 options.AddRunConfigEntry(key, value)
         return options
+
+
+def _passed_through_binding(thrown: Any) -> bool:
+    """Whether a .NET exception, or one inside it, is of the binding's own class or has its code in its stack trace."""
+    while thrown is not None:
+        # An async run's exception is handed over and never thrown, so it has no stack trace.
+        if thrown.GetType().Namespace == _NAMESPACE or f" {_NAMESPACE}." in (thrown.StackTrace or ""):
+            return True
+        thrown = thrown.InnerException
+    return False
+
+
+def _refusal(thrown: Any) -> Refusal:
+    innermost = thrown.GetBaseException()
+    tag = _STATUS_TAG.match(innermost.Message)
+    if tag:
+        return Refusal(status_named(tag[1]), innermost.Message)
+    return Refusal(None, f"{innermost.GetType().Name}: {innermost.Message}")

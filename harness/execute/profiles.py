@@ -4,20 +4,30 @@ import re
 from pathlib import Path
 
 from ort_parity.core.observation import PlacedNode
+from ort_parity.errors import MachineError
 
 # ONNX Runtime writes names into its JSON unescaped, so a model with a quote in one gives a file that no parser takes.
 _EVENT_START = '\n{"cat" : '
-_NODE_EVENT = re.compile(r'"Node",.*?"name" :"(.*)_kernel_time","args" : (.*)', re.DOTALL)
+_NODE_EVENT = re.compile(r'"Node",.*?"name" :"(?P<name>.*)_kernel_time","args" : (?P<arguments>.*)', re.DOTALL)
 # A fused node is named after a hash of the model's path and of the build, which differ between bindings.
 _FUSED_HASH = re.compile(r".*TRTKernel_.*_\d{6,}(?=_\d)")
 
 
 def take_profile(path: Path) -> tuple[PlacedNode, ...]:
-    """Each node once, however often it ran. Deletes the file."""
-    text = path.read_text("utf-8", errors="replace")
-    path.unlink()
-    events = filter(None, map(_NODE_EVENT.match, text.split(_EVENT_START)))
-    nodes = {event[1]: _node(*event.groups()) for event in events}
+    """Each node that ran, once however often it did. Deletes the file."""
+    text = path.read_text("utf-8", errors="replace") if path.is_file() else ""
+    path.unlink(missing_ok=True)
+    # ONNX Runtime ignores a failure to write, and half a profile would read as nodes that never ran.
+    if not text.rstrip().endswith("]"):
+        raise MachineError(
+            f"ONNX Runtime could not write all of its profile to {path.parent}",
+            "Free some space, or choose a writable place.",
+        )
+    nodes = {}
+    for event in text.split(_EVENT_START):
+        found = _NODE_EVENT.match(event)
+        if found:
+            nodes[found["name"]] = _node(found["name"], found["arguments"])
     return tuple(sorted(nodes.values()))
 
 
@@ -26,8 +36,10 @@ def _node(name: str, arguments: str) -> PlacedNode:
     provider = _argument("provider", arguments).removesuffix("ExecutionProvider").lower()
     if "TRTKernel_" in op:
         return PlacedNode(_FUSED_HASH.sub("subgraph", name), "TRTKernel", provider)
-    # Inserted copies are numbered in no fixed order.
-    return PlacedNode(op if op.startswith("Memcpy") else name, op, provider)
+    if op.startswith("Memcpy"):
+        # Inserted copies are numbered in no fixed order.
+        return PlacedNode(op, op, provider)
+    return PlacedNode(name, op, provider)
 
 
 def _argument(key: str, arguments: str) -> str:

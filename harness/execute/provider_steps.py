@@ -1,64 +1,77 @@
-"""The steps that add a GPU provider, and ask about it."""
+"""The steps that add an execution provider, and ask about it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from ort_parity.core import steps
 from ort_parity.core.option_text import canonical, parse_options, refuses_option
 from ort_parity.core.platforms import STUB_MESSAGE
-from ort_parity.execute.adapter import Adapter, Handle, UnsupportedError
+from ort_parity.execute.adapter import Adapter, BindingError, Handle
 from ort_parity.execute.open_objects import OpenObjects
+from ort_parity.execute.refusals import refusal_or_raise
 from ort_parity.providers.registry import PROVIDERS
+
+# Over link stubs, good options get as far as this call, which is the first that needs a device.
+_FIRST_DEVICE_CALL = "cudaSetDevice"
 
 
 class ProviderSteps:
-    def __init__(self, binding: Adapter, held: OpenObjects, scratch: Callable[[], Path]) -> None:
-        self._binding = binding
-        self._held = held
+    """Performs one check's provider steps. `scratch` gives the check's own empty folder."""
+
+    def __init__(self, adapter: Adapter, objects: OpenObjects, scratch: Callable[[], Path]) -> None:
+        self._adapter = adapter
+        self._objects = objects
         self._scratch = scratch
-        self._newest: dict[str, Handle] = {}
+        self._newest_options: dict[str, Handle] = {}
 
     def available(self) -> list[str]:
-        names = (name.removesuffix("ExecutionProvider").lower() for name in self._binding.available_providers())
+        """Those of our providers that the package has."""
+        names = (name.removesuffix("ExecutionProvider").lower() for name in self._adapter.available_providers())
         return sorted(name for name in names if name in PROVIDERS)
 
     def add(self, step: steps.AddProvider) -> None:
-        made = None
+        """Adds the provider to the newest session options."""
+        provider_options = None
         if step.route == "options":
-            made = self._newest[step.provider] = self._binding.new_provider_options(step.provider)
-            self._held["kept"].append(made)
+            provider_options = self._adapter.new_provider_options(step.provider)
+            self._newest_options[step.provider] = provider_options
+            self._objects.add("kept", provider_options)
             for update in step.updates:
-                values = (
-                    update if isinstance(update, str) else {key: self._expand(text) for key, text in update.items()}
-                )
-                self._binding.update_provider_options(made, values)
-        self._binding.add_provider(self._held.options(), step.provider, step.route, made)
+                self._adapter.update_provider_options(provider_options, self._with_scratch_folder(update))
+        self._adapter.add_provider(self._objects.options(), step.provider, step.route, provider_options)
 
-    def attempt(self, step: steps.AddProvider, model: str) -> str:
-        """Over link stubs, good options get as far as the first call that needs a device."""
-        self._held.close_all("options")
+    def try_options(self, step: steps.AddProvider, model: str) -> str:
+        """Over link stubs: whether the provider's parser `accepted` or `refused` the options."""
+        self._objects.close_all("options")
         try:
             self.add(step)
-            self._binding.start_environment()
-            self._held["session"].append(self._binding.open_session(self._held.options(), model, "path"))
-        except UnsupportedError:
-            raise
+            self._adapter.start_environment()
+            self._objects.add("session", self._adapter.open_session(self._objects.options(), model, "path"))
         except Exception as error:
-            message = self._binding.explain(error).message
-            if STUB_MESSAGE in message and "cudaSetDevice" in message:
+            message = refusal_or_raise(self._adapter, error).message
+            if STUB_MESSAGE in message and _FIRST_DEVICE_CALL in message:
                 return "accepted"
-            keys = [key for each in step.updates for key in (parse_options(each) if isinstance(each, str) else each)]
-            if refuses_option(message, keys):
+            if refuses_option(message, _keys_of(step)):
                 return "refused"
             raise
-        raise RuntimeError(f"the session opened without {step.provider}, so nothing parsed its options")
+        raise BindingError(f"the session opened without {step.provider}, so nothing parsed its options")
 
     def read(self, step: steps.ReadOptions) -> dict[str, str]:
-        if step.aside and self._binding.echoes_options:
+        """Those of the step's keys that the binding gives back, with their values."""
+        if step.aside and self._adapter.echoes_options:
             return {}
-        session = self._held["session"][-1] if self._held["session"] else None
-        given_back = self._binding.provider_options(step.provider, self._newest[step.provider], session)
+        session = self._objects.newest("session") if self._objects.all("session") else None
+        given_back = self._adapter.provider_options(step.provider, self._newest_options[step.provider], session)
         return {key: canonical(given_back[key]) for key in step.keys if key in given_back}
 
-    def _expand(self, text: str) -> str:
-        return str(self._scratch()) if text == "{scratch}" else text
+    def _with_scratch_folder(self, update: Mapping[str, str] | str) -> Mapping[str, str] | str:
+        if isinstance(update, str):
+            return update
+        return {key: str(self._scratch()) if value == "{scratch}" else value for key, value in update.items()}
+
+
+def _keys_of(step: steps.AddProvider) -> list[str]:
+    keys: list[str] = []
+    for update in step.updates:
+        keys += parse_options(update) if isinstance(update, str) else update
+    return keys

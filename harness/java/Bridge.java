@@ -30,6 +30,7 @@ public final class Bridge {
     return packer.fixed.toByteArray();
   }
 
+  /** Numbers, and each string's length, go in `fixed`. The strings' own bytes follow all of those. */
   private static final class Packer {
     final ByteArrayOutputStream fixed = new ByteArrayOutputStream();
     final ByteArrayOutputStream text = new ByteArrayOutputStream();
@@ -50,9 +51,16 @@ public final class Bridge {
         put(Double.doubleToRawLongBits((Double) value), 8);
       } else if (value instanceof Boolean) {
         put((Boolean) value ? 1 : 0, 1);
+      } else if (value instanceof Long) {
+        put((Long) value, 8);
+      } else if (value instanceof Integer) {
+        put((Integer) value, 4);
+      } else if (value instanceof Short) {
+        put((Short) value, 2);
+      } else if (value instanceof Byte) {
+        put((Byte) value, 1);
       } else {
-        int size = value instanceof Long ? 8 : value instanceof Integer ? 4 : value instanceof Short ? 2 : 1;
-        put(((Number) value).longValue(), size);
+        throw new IllegalArgumentException("Cannot pack a " + value.getClass().getName());
       }
     }
 

@@ -10,12 +10,14 @@ import java.util.Map;
 public final class Timing {
   private Timing() {}
 
+  /** Seconds to load ONNX Runtime and create its environment. */
   public static double loading() {
     long start = System.nanoTime();
     OrtEnvironment.getEnvironment();
     return (System.nanoTime() - start) / 1e9;
   }
 
+  /** Seconds to open a session. Closing it is not counted. */
   public static double session(String path, OrtSession.SessionOptions options) throws OrtException {
     long start = System.nanoTime();
     try (OrtSession session = OrtEnvironment.getEnvironment().createSession(path, options)) {
@@ -23,6 +25,7 @@ public final class Timing {
     }
   }
 
+  /** Nanoseconds for each run, with the release of its outputs. */
   public static long[] runs(OrtSession session, Map<String, OnnxTensorLike> feed, int count) throws OrtException {
     long[] nanoseconds = new long[count];
     for (int i = 0; i < count; i++) {

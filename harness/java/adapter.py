@@ -1,10 +1,9 @@
 """Drives ai.onnxruntime in a JVM started by JPype."""
 
-import ctypes
-import os
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NoReturn, assert_never
 
 import jpype
 
@@ -21,6 +20,7 @@ from ort_parity.execute.adapter import (
     UnsupportedError,
     Versions,
 )
+from ort_parity.host.this_process import load_library_globally
 from ort_parity.java.declaration import BINDING
 from ort_parity.java.values import Values, describe, direct_buffer, java
 
@@ -40,9 +40,13 @@ _JVM_FLAGS = (
     "-XX:+UseTransparentHugePages",
 )
 _OPTIMIZATION_LEVELS = {"disable": "NO_OPT", "basic": "BASIC_OPT", "extended": "EXTENDED_OPT", "all": "ALL_OPT"}
+# By provider: the class of its options, and the method of SessionOptions that adds it.
+_OPTIONS_CLASSES = {"cuda": "OrtCUDAProviderOptions", "tensorrt": "OrtTensorRTProviderOptions"}
+_ADDING_METHODS = {"cuda": "addCUDA", "tensorrt": "addTensorrt"}
 
 
 def start(settings: Mapping[str, str]) -> Adapter:
+    """Starts a JVM, with the binding's classes and our own on its class path."""
     package = Path(settings["package"])
     jpype.startJVM(
         *_JVM_FLAGS,
@@ -51,19 +55,22 @@ def start(settings: Mapping[str, str]) -> Adapter:
         classpath=[package / "classes.jar", package / "bridge"],
         convertStrings=False,
     )
-    return JavaBinding()
+    return JavaAdapter()
 
 
+@dataclass
 class _Result:
-    def __init__(self, result: Any, route: RunRoute) -> None:
-        self.result = result
-        self.route = route
+    result: Any
+    # Whether to read it by getValue(), and not by its buffers.
+    as_arrays: bool
 
     def close(self) -> None:
         self.result.close()
 
 
-class JavaBinding:
+class JavaAdapter:
+    """The Java binding. `Adapter` says what each method does."""
+
     hosted = True
     native_library = "libonnxruntime.so"
     echoes_options = True
@@ -84,24 +91,31 @@ class JavaBinding:
         runtime = java("java.lang.System").getProperty("java.version")
         return Versions(str(self._env.getVersion()), f"Java {runtime}", f"JPype {jpype.__version__}")
 
-    def explain(self, error: Exception) -> Refusal:
+    def explain(self, error: Exception) -> Refusal | None:
         thrown: Any = error
-        if not isinstance(error, java("ai.onnxruntime.OrtException")):
-            return Refusal(None, str(error) if isinstance(error, jpype.JException) else repr(error))
-        name = str(thrown.getCode().name()).removeprefix("ORT_")
-        return Refusal(None if name == "JAVA_UNKNOWN" else status_named(name), str(thrown.getMessage()))
+        if isinstance(error, java("ai.onnxruntime.OrtException")):
+            name = str(thrown.getCode().name()).removeprefix("ORT_")
+            # JAVA_UNKNOWN marks the checks that the binding makes itself, which have no status.
+            code = None if name == "JAVA_UNKNOWN" else status_named(name)
+            return Refusal(code, str(thrown.getMessage()))
+        if isinstance(error, jpype.JException) and _passed_through_binding(thrown):
+            return Refusal(None, str(error))
+        return None
 
     def new_options(self) -> Handle:
         return java("ai.onnxruntime.OrtSession$SessionOptions")()
 
     def register_library(self, options: Handle, path: str, route: RegisterRoute) -> None:
-        if route == "handle":
-            raise UnsupportedError("Java does not hand out a library's handle")
-        if route == "function":
-            ctypes.CDLL(path, os.RTLD_GLOBAL)
-            options.registerCustomOpsUsingFunction("RegisterCustomOps")
-        else:
-            options.registerCustomOpLibrary(path)
+        match route:
+            case "path":
+                options.registerCustomOpLibrary(path)
+            case "function":
+                load_library_globally(path)
+                options.registerCustomOpsUsingFunction("RegisterCustomOps")
+            case "handle":
+                raise UnsupportedError("Java does not hand out a library's handle")
+            case _:
+                assert_never(route)
 
     def set_option(self, options: Handle, key: str, value: Any) -> None:
         nested = "ai.onnxruntime.OrtSession$SessionOptions$"
@@ -127,7 +141,7 @@ class JavaBinding:
             options.addInitializer(name, value)
 
     def new_provider_options(self, provider: str) -> Handle:
-        return java(f"ai.onnxruntime.providers.Ort{'CUDA' if provider == 'cuda' else 'TensorRT'}ProviderOptions")()
+        return java(f"ai.onnxruntime.providers.{_OPTIONS_CLASSES[provider]}")()
 
     def update_provider_options(self, provider_options: Handle, update: Mapping[str, str] | str) -> None:
         if isinstance(update, str):
@@ -139,10 +153,18 @@ class JavaBinding:
     def add_provider(
         self, options: Handle, provider: str, route: ProviderRoute, provider_options: Handle | None
     ) -> None:
-        if (provider, route) == ("tensorrt", "default"):
-            raise UnsupportedError("Java's addTensorrt needs an argument")
-        arguments = {"default": (), "device-id": (0,), "options": (provider_options,)}[route]
-        (options.addCUDA if provider == "cuda" else options.addTensorrt)(*arguments)
+        add = getattr(options, _ADDING_METHODS[provider])
+        match route:
+            case "default":
+                if provider == "tensorrt":
+                    raise UnsupportedError("Java's addTensorrt needs an argument")
+                add()
+            case "device-id":
+                add(0)
+            case "options":
+                add(provider_options)
+            case _:
+                assert_never(route)
 
     def provider_options(self, provider: str, provider_options: Handle, session: Handle | None) -> dict[str, str]:
         return parse_options(str(provider_options.getOptionsString()))
@@ -154,10 +176,15 @@ class JavaBinding:
         return str(session.endProfiling())
 
     def open_session(self, options: Handle, path: str, source: ModelSource) -> Handle:
-        if source == "path":
-            return self._env.createSession(path, options)
-        content = bytearray(Path(path).read_bytes())
-        model = jpype.JArray(jpype.JByte)(content) if source == "bytes" else direct_buffer(memoryview(content))
+        match source:
+            case "path":
+                model = path
+            case "bytes":
+                model = jpype.JArray(jpype.JByte)(bytearray(Path(path).read_bytes()))
+            case "buffer":
+                model = direct_buffer(memoryview(bytearray(Path(path).read_bytes())))
+            case _:
+                assert_never(source)
         return self._env.createSession(model, options)
 
     def signature(self, session: Handle) -> tuple[list[str], list[str]]:
@@ -180,18 +207,18 @@ class JavaBinding:
         return self._values.new(data, as_arrays=route == "second")
 
     def run(self, session: Handle, call: Call) -> Handle:
-        if call.route in ("io-binding", "device-chain", "async"):
-            raise UnsupportedError(f"Java has no {call.route} route")
-        outputs = session.getOutputNames()
-        if call.outputs is not None or call.into:
-            asked = outputs if call.outputs is None else call.outputs
-            outputs = java("java.util.LinkedHashSet")()
-            for name in asked:
-                if str(name) not in call.into:
-                    outputs.add(name)
+        match call.route:
+            case "usual" | "second" | "preallocated":
+                pass
+            case "io-binding" | "device-chain" | "async":
+                raise UnsupportedError(f"Java has no {call.route} route")
+            case _:
+                assert_never(call.route)
+        outputs = _outputs_to_allocate(session, call)
         options = self._run_options(call)
         try:
-            return _Result(session.run(_linked_map(call.inputs), outputs, _linked_map(call.into), options), call.route)
+            result = session.run(_linked_map(call.inputs), outputs, _linked_map(call.into), options)
+            return _Result(result, as_arrays=call.route == "second")
         finally:
             if options is not None:
                 options.close()
@@ -200,7 +227,7 @@ class JavaBinding:
         entries = result.result.iterator()
         while entries.hasNext():
             entry = entries.next()
-            yield str(entry.getKey()), self._values.read(entry.getValue(), as_arrays=result.route == "second")
+            yield str(entry.getKey()), self._values.read(entry.getValue(), as_arrays=result.as_arrays)
 
     def time_loading(self) -> float:
         return float(java("ortparity.Timing").loading())
@@ -210,6 +237,7 @@ class JavaBinding:
 
     def time_runs(self, session: Handle, call: Call, count: int) -> list[int]:
         nanoseconds = java("ortparity.Timing").runs(session, _linked_map(call.inputs), count)
+        # In one copy, where JPype would cross into the JVM for each element.
         return memoryview(bytes(memoryview(nanoseconds))).cast("q").tolist()
 
     def output_values(self, result: _Result) -> list[Handle]:
@@ -224,7 +252,7 @@ class JavaBinding:
 
     def exit(self) -> NoReturn:
         java("java.lang.System").exit(0)
-        raise AssertionError
+        raise AssertionError("System.exit returned")
 
     def _run_options(self, call: Call) -> Handle | None:
         if not call.options:
@@ -235,6 +263,27 @@ class JavaBinding:
         for key, value in call.options.config.items():
             options.addRunConfigEntry(key, value)
         return options
+
+
+def _passed_through_binding(thrown: Any) -> bool:
+    """Whether the binding's code is in the stack trace of a Java exception, or of one that caused it."""
+    while thrown is not None:
+        if any(str(frame.getClassName()).startswith("ai.onnxruntime.") for frame in thrown.getStackTrace()):
+            return True
+        thrown = thrown.getCause()
+    return False
+
+
+def _outputs_to_allocate(session: Handle, call: Call) -> Handle:
+    """The set of outputs to ask for. Java takes those that have a buffer of the caller's apart."""
+    if call.outputs is None and not call.into:
+        return session.getOutputNames()
+    asked = session.getOutputNames() if call.outputs is None else call.outputs
+    outputs = java("java.util.LinkedHashSet")()
+    for name in asked:
+        if str(name) not in call.into:
+            outputs.add(name)
+    return outputs
 
 
 def _linked_map(items: Mapping[str, Handle]) -> Handle:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from functools import cache
-from typing import Any
+from typing import Any, assert_never
 
 import jpype
 import jpype.nio
@@ -23,13 +23,23 @@ from ort_parity.core.values.data import (
 )
 from ort_parity.core.values.element_types import BY_ONNX_NAME, TYPES
 from ort_parity.core.values.value_types import ContainerType, TensorType, ValueType
-from ort_parity.execute.adapter import UnsupportedError
+from ort_parity.execute.adapter import UnsupportedError, declared_shape
 
 _LARGEST_BUFFER = 2**31 - 9
 _CHUNK_BYTES = 1 << 18
 # OnnxJavaType's names. Its numbers are not ONNX's.
-_JAVA_TYPES = {"float32": "FLOAT", "float64": "DOUBLE"} | {
-    name: name.upper() for name in ("int8", "int16", "int32", "int64", "uint8", "bool", "string", "float16", "bfloat16")
+_JAVA_TYPES = {
+    "float32": "FLOAT",
+    "float64": "DOUBLE",
+    "float16": "FLOAT16",
+    "bfloat16": "BFLOAT16",
+    "int8": "INT8",
+    "int16": "INT16",
+    "int32": "INT32",
+    "int64": "INT64",
+    "uint8": "UINT8",
+    "bool": "BOOL",
+    "string": "STRING",
 }
 _TYPES_BY_JAVA_TYPE = {java_type: name for name, java_type in _JAVA_TYPES.items()}
 # What a Java array or boxed value of each primitive holds, as far as Java can tell.
@@ -48,6 +58,7 @@ _TYPES_BY_CLASS = {java_name.lower(): name for name, java_name in _PRIMITIVES.it
 
 @cache
 def java(class_name: str) -> Any:
+    """A Java class, by its full name."""
     return jpype.JClass(class_name)
 
 
@@ -58,23 +69,26 @@ def direct_buffer(data: memoryview) -> Any:
 
 
 def describe(node: Any) -> str:
+    """One of a session's inputs or outputs, as `name: type`."""
     return f"{node.getName()}: {_declared_type(node.getInfo())}"
 
 
 def _declared_type(info: Any) -> ValueType:
     if isinstance(info, java("ai.onnxruntime.TensorInfo")):
-        sizes = zip(info.getShape(), info.getDimensionNames(), strict=True)
-        return TensorType(
-            _element_type(info), tuple(int(size) if size >= 0 else str(name) or None for size, name in sizes)
-        )
+        return TensorType(_element_type(info), declared_shape(info.getShape(), info.getDimensionNames()))
     if isinstance(info, java("ai.onnxruntime.MapInfo")):
         return ContainerType("map", TensorType(_type_named(info.valueType)), _type_named(info.keyType))
-    item = _declared_type(info.mapInfo) if info.sequenceOfMaps else TensorType(_type_named(info.sequenceType))
-    return ContainerType("sequence", item)
+    if isinstance(info, java("ai.onnxruntime.SequenceInfo")):
+        item = _declared_type(info.mapInfo) if info.sequenceOfMaps else TensorType(_type_named(info.sequenceType))
+        return ContainerType("sequence", item)
+    raise NotImplementedError(f"there is no notation for the type {info}")
 
 
 def _type_named(java_type: Any) -> str:
-    return _TYPES_BY_JAVA_TYPE[str(java_type.name())]
+    name = str(java_type.name())
+    if name == "UNKNOWN":
+        raise UnsupportedError("Java reports this element type as UNKNOWN")
+    return _TYPES_BY_JAVA_TYPE[name]
 
 
 def _element_type(info: Any) -> str:
@@ -89,6 +103,7 @@ def _longs(numbers: Shape | list[int]) -> Any:
 
 
 def _packed(type: str, shape: Shape, value: Any) -> Array:
+    """A copy of a boxed value, or of arrays nested to any depth."""
     return Array(type, shape, memoryview(bytes(java("ortparity.Bridge").pack(value))))
 
 
@@ -98,6 +113,8 @@ def _check_size(size: int) -> None:
 
 
 class Values:
+    """Converts between our values and the binding's. `as_arrays` picks Java arrays in place of buffers."""
+
     def __init__(self, env: Any) -> None:
         self._env = env
         self._create = java("ai.onnxruntime.OnnxTensor").createTensor
@@ -105,16 +122,22 @@ class Values:
         self._chunk_buffer = direct_buffer(self._chunk)
 
     def new(self, data: Data, *, as_arrays: bool) -> Any:
+        """An input that holds this value, or None for an empty optional, which Java leaves out."""
         if isinstance(data, Array):
             return self._new_from_arrays(data) if as_arrays else self._new_from_buffer(data)
         assert isinstance(data, Group)
-        if data.kind == "none":
-            return None
-        if data.kind in ("sequence", "map"):
-            raise UnsupportedError(f"Java cannot take a {data.kind} as an input")
-        return self._new_sparse(data)
+        match data.kind:
+            case "none":
+                return None
+            case "sequence" | "map":
+                raise UnsupportedError(f"Java cannot take a {data.kind} as an input")
+            case "sparse-coo" | "sparse-csr":
+                return self._new_sparse(data)
+            case _:
+                assert_never(data.kind)
 
     def read(self, value: Any, *, as_arrays: bool) -> Data:
+        """An output's value."""
         if isinstance(value, java("ai.onnxruntime.OnnxTensor")):
             return self._read_arrays(value) if as_arrays else self._read_buffer(value)
         if isinstance(value, java("ai.onnxruntime.OnnxSequence")):
@@ -124,7 +147,9 @@ class Values:
             shape = (entries.size(),)
             keys = _packed(_type_named(info.keyType), shape, entries.keySet().toArray())
             return map_of(keys, _packed(_type_named(info.valueType), shape, entries.values().toArray()))
-        return self._read_sparse(value)
+        if isinstance(value, java("ai.onnxruntime.OnnxSparseTensor")):
+            return self._read_sparse(value)
+        raise NotImplementedError(f"there is no way to read an output of {type(value)}")
 
     def _borrow(self, array: Array) -> Any:
         _check_size(len(array.data))
@@ -154,7 +179,10 @@ class Values:
             flat = jpype.JArray(getattr(jpype, f"J{_PRIMITIVES[array.type]}"))(to_numpy(array).ravel())
         if len(array.shape) > 1:
             return self._create(self._env, java("ai.onnxruntime.OrtUtil").reshape(flat, _longs(array.shape)))
-        return self._create(self._env, flat if array.shape else java("java.lang.reflect.Array").get(flat, 0))
+        if array.shape:
+            return self._create(self._env, flat)
+        # A scalar goes in boxed.
+        return self._create(self._env, java("java.lang.reflect.Array").get(flat, 0))
 
     def _read_buffer(self, tensor: Any) -> Data:
         info = tensor.getInfo()
@@ -166,6 +194,7 @@ class Values:
         return ChunkedArray(type, shape, lambda: self._chunks_of(copy))
 
     def _chunks_of(self, copy: Any) -> Iterator[memoryview]:
+        """Each piece is valid until the next is taken. The buffer is on the Java heap, out of Python's reach."""
         content, size = copy.array(), copy.limit()
         for offset in range(0, size, _CHUNK_BYTES):
             length = min(_CHUNK_BYTES, size - offset)
@@ -174,6 +203,7 @@ class Values:
             yield self._chunk[:length]
 
     def _read_arrays(self, tensor: Any) -> Data:
+        """Takes the type and shape from the arrays alone, since those are all that such a program sees."""
         value = inner = tensor.getValue()
         class_name = str(value.getClass().getSimpleName())
         shape = []
@@ -193,15 +223,18 @@ class Values:
         java_type = self._java_type(values)
         typed = self._borrow(values)
         if TYPES[values.type].bits > 8:
+            # The 16-bit floats travel as shorts.
             typed = getattr(typed, f"as{_PRIMITIVES.get(values.type, 'Short')}Buffer")()
-        rest = (typed, _longs(dense_shape(data)), java_type, values.count)
+        common_arguments = (typed, _longs(dense_shape(data)), java_type, values.count)
         sparse = "ai.onnxruntime.OnnxSparseTensor"
         if data.kind == "sparse-coo":
             indices = data.array("indices")
-            tensor = java(f"{sparse}$COOTensor")(self._borrow(indices).asLongBuffer(), _longs(indices.shape), *rest)
+            tensor = java(f"{sparse}$COOTensor")(
+                self._borrow(indices).asLongBuffer(), _longs(indices.shape), *common_arguments
+            )
         else:
             outer, inner = (self._borrow(data.array(part)).asLongBuffer() for part in ("outer", "inner"))
-            tensor = java(f"{sparse}$CSRCTensor")(outer, inner, *rest)
+            tensor = java(f"{sparse}$CSRCTensor")(outer, inner, *common_arguments)
         return java(sparse).createSparseTensor(self._env, tensor)
 
     def _read_sparse(self, tensor: Any) -> Data:

@@ -6,16 +6,18 @@ import platform
 import queue
 import sys
 import time
+import traceback
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NoReturn, assert_never
 
 from ort_parity.core.status_codes import status_named
 from ort_parity.core.steps import ModelSource, ProviderRoute, RegisterRoute, RunRoute
 from ort_parity.core.values.data import Data
 from ort_parity.execute.adapter import (
     Adapter,
+    BindingError,
     Call,
     Handle,
     Metadata,
@@ -23,7 +25,7 @@ from ort_parity.execute.adapter import (
     UnsupportedError,
     Versions,
 )
-from ort_parity.python.values import Input, Values, describe, needs_ort_value
+from ort_parity.python.values import Input, Values, compiled_calls, describe, needs_ort_value
 
 _OPTIMIZATION_LEVELS = {
     "disable": "ORT_DISABLE_ALL",
@@ -31,21 +33,27 @@ _OPTIMIZATION_LEVELS = {
     "extended": "ORT_ENABLE_EXTENDED",
     "all": "ORT_ENABLE_ALL",
 }
+_EXECUTION_MODES = {"sequential": "ORT_SEQUENTIAL", "parallel": "ORT_PARALLEL"}
+_COMPILED_MODULE = "onnxruntime_pybind11_state"
 _PROVIDERS = {"cuda": "CUDAExecutionProvider", "tensorrt": "TensorrtExecutionProvider"}
 
 
 def start(settings: Mapping[str, str]) -> Adapter:
-    # Only onnxruntime comes from that folder: the rest of the environment stays as it is.
+    """Imports the onnxruntime package that lies in the folder `site`. The rest of the environment stays as it is."""
     spec = importlib.machinery.PathFinder.find_spec("onnxruntime", [settings["site"]])
-    assert spec and spec.loader
-    sys.modules["onnxruntime"] = importlib.util.module_from_spec(spec)
+    if not spec or not spec.loader:
+        raise ImportError(f"there is no onnxruntime in {settings['site']}")
+    module = importlib.util.module_from_spec(spec)
+    sys.modules["onnxruntime"] = module
     started = time.perf_counter()
-    spec.loader.exec_module(sys.modules["onnxruntime"])
-    return PythonBinding(sys.modules["onnxruntime"], time.perf_counter() - started)
+    spec.loader.exec_module(module)
+    return PythonAdapter(module, time.perf_counter() - started)
 
 
 @dataclass
 class _ProviderOptions:
+    """Python has no such object: it takes a plain dict when the session opens."""
+
     values: dict[str, str] = field(default_factory=dict)
 
 
@@ -57,11 +65,13 @@ class _Result:
     declared: dict[str, str]
 
 
-class PythonBinding:
+class PythonAdapter:
+    """The Python binding. `Adapter` says what each method does."""
+
     hosted = False
     echoes_options = False
     poison_byte = 0x4B
-    native_library = "onnxruntime_pybind11_state"
+    native_library = _COMPILED_MODULE
 
     def __init__(self, ort: Any, import_seconds: float) -> None:
         self._ort = ort
@@ -79,42 +89,63 @@ class PythonBinding:
     def versions(self) -> Versions:
         return Versions(self._ort.__version__, f"Python {platform.python_version()}", "none")
 
-    def explain(self, error: Exception) -> Refusal:
+    def explain(self, error: Exception) -> Refusal | None:
         kind = type(error)
-        if kind.__module__.endswith("onnxruntime_pybind11_state"):
+        if kind.__module__.endswith(_COMPILED_MODULE):
             return Refusal(status_named(kind.__name__), str(error))
-        return Refusal(None, f"{kind.__name__}: {error}")
+        # These come of passing the wrong kind of object, even when it is the package's code that trips over it.
+        if isinstance(error, TypeError | AttributeError):
+            return None
+        modules = (frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_tb(error.__traceback__))
+        if any(module.partition(".")[0] == "onnxruntime" for module in modules):
+            return Refusal(None, f"{kind.__name__}: {error}")
+        return None
 
     def new_options(self) -> Handle:
         return self._options_class()
 
     def register_library(self, options: Handle, path: str, route: RegisterRoute) -> None:
-        if route != "path":
-            raise UnsupportedError(f"Python cannot register a library by {route}")
-        options.register_custom_ops_library(path)
+        match route:
+            case "path":
+                with compiled_calls():
+                    options.register_custom_ops_library(path)
+            case "handle" | "function":
+                raise UnsupportedError(f"Python cannot register a library by {route}")
+            case _:
+                assert_never(route)
 
     def set_option(self, options: Handle, key: str, value: Any) -> None:
         if key == "optimization_level":
-            options.graph_optimization_level = getattr(self._ort.GraphOptimizationLevel, _OPTIMIZATION_LEVELS[value])
+            key = "graph_optimization_level"
+            value = getattr(self._ort.GraphOptimizationLevel, _OPTIMIZATION_LEVELS[value])
         elif key == "execution_mode":
-            options.execution_mode = getattr(self._ort.ExecutionMode, f"ORT_{value.upper()}")
-        else:
-            setattr(options, "logid" if key == "log_id" else key, value)
+            value = getattr(self._ort.ExecutionMode, _EXECUTION_MODES[value])
+        elif key == "log_id":
+            key = "logid"
+        # Our subclass would take any name as a new attribute.
+        if not hasattr(options, key):
+            raise UnsupportedError(f"Python has no setting for {key}")
+        with compiled_calls():
+            setattr(options, key, value)
 
     def add_config_entry(self, options: Handle, key: str, value: str) -> None:
-        options.add_session_config_entry(key, value)
+        with compiled_calls():
+            options.add_session_config_entry(key, value)
 
     def override_dimension(self, options: Handle, name: str, size: int, by_denotation: bool) -> None:
-        if by_denotation:
-            options.add_free_dimension_override_by_denotation(name, size)
-        else:
-            options.add_free_dimension_override_by_name(name, size)
+        with compiled_calls():
+            if by_denotation:
+                options.add_free_dimension_override_by_denotation(name, size)
+            else:
+                options.add_free_dimension_override_by_name(name, size)
 
-    def add_initializer(self, options: Handle, name: str, value: Handle, external: bool) -> None:
-        if external:
-            options.add_external_initializers([name], [value.as_ort_value()])
-        else:
-            options.add_initializer(name, value.as_ort_value())
+    def add_initializer(self, options: Handle, name: str, value: Input, external: bool) -> None:
+        ort_value = value.as_ort_value()
+        with compiled_calls():
+            if external:
+                options.add_external_initializers([name], [ort_value])
+            else:
+                options.add_initializer(name, ort_value)
 
     def new_provider_options(self, provider: str) -> Handle:
         return _ProviderOptions()
@@ -127,22 +158,43 @@ class PythonBinding:
     def add_provider(
         self, options: Handle, provider: str, route: ProviderRoute, provider_options: Handle | None
     ) -> None:
-        values = provider_options.values if provider_options else {"device_id": 0}
-        options.providers += (_PROVIDERS[provider] if route == "default" else (_PROVIDERS[provider], values),)
+        name = _PROVIDERS[provider]
+        entry: str | tuple[str, Mapping[str, object]]
+        match route:
+            case "default":
+                entry = name
+            case "device-id":
+                entry = (name, {"device_id": 0})
+            case "options":
+                assert provider_options
+                entry = (name, provider_options.values)
+            case _:
+                assert_never(route)
+        options.providers = (*options.providers, entry)
 
     def provider_options(self, provider: str, provider_options: Handle, session: Handle | None) -> dict[str, str]:
-        return dict(session.get_provider_options().get(_PROVIDERS[provider], {})) if session else {}
+        if session is None:
+            return {}
+        return dict(session.get_provider_options().get(_PROVIDERS[provider], {}))
 
     def enable_profiling(self, options: Handle, prefix: str) -> None:
-        options.enable_profiling, options.profile_file_prefix = True, prefix
+        options.enable_profiling = True
+        options.profile_file_prefix = prefix
 
     def end_profiling(self, session: Handle) -> str:
         return str(session.end_profiling())
 
     def open_session(self, options: Handle, path: str, source: ModelSource) -> Handle:
-        if source == "buffer":
-            raise UnsupportedError("Python cannot open a model from a buffer")
-        model = path if source == "path" else Path(path).read_bytes()
+        model: str | bytes
+        match source:
+            case "path":
+                model = path
+            case "bytes":
+                model = Path(path).read_bytes()
+            case "buffer":
+                raise UnsupportedError("Python cannot open a model from a buffer")
+            case _:
+                assert_never(source)
         # Left on, the fallback would retry on the CPU and hide the error that the other bindings raise.
         session = self._ort.InferenceSession(model, options, list(options.providers) or None, enable_fallback=0)
         session.disable_fallback()
@@ -153,29 +205,42 @@ class PythonBinding:
 
     def metadata(self, session: Handle) -> Metadata:
         meta = session.get_modelmeta()
-        texts = (meta.producer_name, meta.graph_name, meta.domain, meta.description, meta.graph_description)
-        return Metadata(*texts, meta.version, meta.custom_metadata_map)
+        with compiled_calls():
+            return Metadata(
+                meta.producer_name,
+                meta.graph_name,
+                meta.domain,
+                meta.description,
+                meta.graph_description,
+                meta.version,
+                meta.custom_metadata_map,
+            )
 
     def new_value(self, name: str, data: Data, route: RunRoute) -> Handle:
         return self._values.new(data)
 
     def run(self, session: Handle, call: Call) -> Handle:
-        declared = {output.name: output.type for output in session.get_outputs()}
+        with compiled_calls():
+            declared = [(output.name, output.type) for output in session.get_outputs()]
+        types = dict(declared)
         asked = None if call.outputs is None else list(call.outputs)
-        names = asked or [output.name for output in session.get_outputs()]
+        # Python takes an empty list, too, to mean all of them.
+        names = asked or [name for name, _ in declared]
         options = self._run_options(call)
-        if call.route in ("preallocated", "io-binding"):
-            values = self._run_bound(session, call, names, options)
-        elif call.route == "device-chain":
-            values = self._run_chained(session, call, names, options)
-        elif call.route == "async":
-            values = self._run_async(session, call, asked, options)
-        elif call.route == "second" or any(needs_ort_value(declared.get(name, "")) for name in names):
-            feed = {name: value.as_ort_value() for name, value in call.inputs.items()}
-            values = session.run_with_ort_values(asked, feed, options)
-        else:
-            values = session.run(asked, {name: value.usual for name, value in call.inputs.items()}, options)
-        return _Result(names, values, declared)
+        match call.route:
+            case "usual" if not any(needs_ort_value(types.get(name, "")) for name in names):
+                values = session.run(asked, _plain_feed(call), options)
+            case "usual" | "second":
+                values = session.run_with_ort_values(asked, _ort_value_feed(call), options)
+            case "preallocated" | "io-binding":
+                values = self._run_bound(session, call, names, options)
+            case "device-chain":
+                values = self._run_chained(session, call, names, options)
+            case "async":
+                values = self._run_async(session, call, asked, options)
+            case _:
+                assert_never(call.route)
+        return _Result(names, values, types)
 
     def read(self, result: _Result) -> Iterator[tuple[str, Data]]:
         # With CUDA graphs, a run can return fewer values than it was asked for.
@@ -189,13 +254,15 @@ class PythonBinding:
         started = time.perf_counter()
         session = self.open_session(options, path, "path")
         seconds = time.perf_counter() - started
+        # Closed only now, so that closing is not timed.
         del session
         return seconds
 
     def time_runs(self, session: Handle, call: Call, count: int) -> list[int]:
-        wrapped = any(needs_ort_value(output.type) for output in session.get_outputs())
-        run = session.run_with_ort_values if wrapped else session.run
-        feed = {name: value.as_ort_value() if wrapped else value.usual for name, value in call.inputs.items()}
+        if any(needs_ort_value(output.type) for output in session.get_outputs()):
+            run, feed = session.run_with_ort_values, _ort_value_feed(call)
+        else:
+            run, feed = session.run, _plain_feed(call)
         times = []
         for _ in range(count):
             started = time.perf_counter_ns()
@@ -219,9 +286,11 @@ class PythonBinding:
         if not call.options:
             return None
         options = self._ort.RunOptions()
-        options.terminate, options.logid = call.options.terminate, call.options.tag
-        for key, value in call.options.config.items():
-            options.add_run_config_entry(key, value)
+        with compiled_calls():
+            options.terminate = call.options.terminate
+            options.logid = call.options.tag
+            for key, value in call.options.config.items():
+                options.add_run_config_entry(key, value)
         return options
 
     def _run_bound(self, session: Handle, call: Call, names: list[str], options: Handle | None) -> list[Any]:
@@ -246,14 +315,22 @@ class PythonBinding:
         session.run_with_iobinding(binding, options)
         on_device = binding.get_outputs()[0]
         if on_device.device_name() != "cuda":
-            raise RuntimeError("the output that was bound to the GPU is not there")
+            raise BindingError("the output that was bound to the GPU is not there")
         return self._run_bound(session, Call({name: Input(self._ort, on_device)}), names, options)
 
     def _run_async(self, session: Handle, call: Call, asked: list[str] | None, options: Handle | None) -> list[Any]:
         answers: queue.SimpleQueue[tuple[list[Any], str]] = queue.SimpleQueue()
-        feed = {name: value.usual for name, value in call.inputs.items()}
+        feed = _plain_feed(call)
         session.run_async(asked, feed, lambda values, _, error: answers.put((values, error)), None, options)
         values, error = answers.get()
         if error:
-            raise RuntimeError(error)
+            raise BindingError(error)
         return values
+
+
+def _plain_feed(call: Call) -> dict[str, Any]:
+    return {name: value.usual for name, value in call.inputs.items()}
+
+
+def _ort_value_feed(call: Call) -> dict[str, Any]:
+    return {name: value.as_ort_value() for name, value in call.inputs.items()}
