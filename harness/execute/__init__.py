@@ -1,1 +1,1 @@
-"""Runs checks in one worker process per binding."""
+"""Runs steps in the bindings: the workers, their pool, the protocol between them, and the step interpreter."""

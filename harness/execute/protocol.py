@@ -1,6 +1,6 @@
 """What the controller and a worker say to each other: one JSON message a line, on a socket of their own."""
 
-from typing import Generic, TypeAlias, TypeVar
+from typing import Generic, Literal, TypeAlias, TypeVar
 
 import msgspec
 from msgspec import Struct
@@ -11,7 +11,7 @@ from ort_parity.core.values.tensor_store import Value
 
 S = TypeVar("S")
 
-# A file is a key into Request.files.
+# A step as a worker gets it. A file is a key into Request.files, and a value refers to the run folder's tensors.
 StagedStep: TypeAlias = (
     steps.NewOptions
     | steps.RegisterLibrary[str]
@@ -38,9 +38,6 @@ StagedStep: TypeAlias = (
     | steps.Attempt[str, Value]
 )
 
-# The worker notes its stage in this much shared memory, which can still be read after a crash.
-STAGE_BYTES = 16
-
 
 class Launch(Struct, frozen=True):
     """How to start one binding's worker. `settings` goes to its adapter."""
@@ -52,30 +49,53 @@ class Launch(Struct, frozen=True):
     env: dict[str, str] = {}
 
 
+class Start(Struct, frozen=True):
+    """A worker's one argument."""
+
+    launch: Launch
+    channel_descriptor: int
+    # Of the shared memory in which the worker notes its stage, which can still be read after a crash.
+    stage_descriptor: int
+    # Whether to find out which ONNX Runtime it has loaded, which starts ONNX Runtime's environment.
+    identify: bool
+    # The user's PYTHONPATH, most of which the worker is started without.
+    python_path: str
+
+
 class Request(Struct, Generic[S], frozen=True):
+    """One check to run. The controller sends the steps as it stored them, and the worker decodes them."""
+
     folder: str
     steps: S
     files: dict[str, str]
 
 
 class Ready(Struct, tag=True):
-    # Only if asked for: finding it starts ONNX Runtime's environment.
+    """A worker's first message: its binding has started."""
+
     identity: Identity | None
 
 
 class Observed(Struct, tag=True):
+    """The answer to a request."""
+
     observation: Observation
+    # The check's last step was to end the process, which the worker is now doing.
     exiting: bool = False
 
 
-class Broken(Struct, tag=True):
-    """The worker itself cannot go on. This is never a finding about the binding."""
+class Failed(Struct, tag=True):
+    """A worker's last message: it cannot go on. This is never a finding about the binding."""
 
-    message: str
+    blame: Literal["package", "machine", "harness"]
+    cause: str
+    remedy: str = ""
+    traceback: str = ""
 
 
-Reply: TypeAlias = Ready | Observed | Broken
+Reply: TypeAlias = Ready | Observed | Failed
 
 
 def encode(message: Struct) -> bytes:
+    """The message as one line."""
     return msgspec.json.encode(message) + b"\n"

@@ -4,6 +4,7 @@ import importlib
 from pathlib import Path
 from typing import Protocol, cast
 
+from ort_parity.bindings import WHEEL_BINDING
 from ort_parity.execute.protocol import Launch
 from ort_parity.provision.cache import Cache
 from ort_parity.provision.packages import PackageRequest
@@ -19,6 +20,18 @@ class Recipe(Protocol):
         """Fetches and builds whatever the cache lacks, and says how to start a worker."""
 
 
+class WheelRecipe(Recipe, Protocol):
+    """The recipe of the binding whose package is a wheel, with a native build of its own inside."""
+
+    def installed_version(self) -> str | None:
+        """The release that this environment has installed, if any. It need not be the one that runs."""
+
+
 def recipe(binding: str) -> Recipe:
     """The binding's recipe, imported on first use."""
     return cast("Recipe", importlib.import_module(f"ort_parity.{binding}.recipe"))
+
+
+def wheel_recipe() -> WheelRecipe:
+    """The recipe that provides the native build for `--native wheel`."""
+    return cast("WheelRecipe", recipe(WHEEL_BINDING))

@@ -1,165 +1,270 @@
-"""Keeps one binding's worker alive, so that a crash or a hang costs one check."""
+"""Keeps one binding's worker alive, so that a crash or a hang costs one check, and watches how each worker exits."""
 
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from ort_parity.bindings import declaration
 from ort_parity.core.observation import Identity, Observation
-from ort_parity.errors import MachineError, ParityError
-from ort_parity.execute.protocol import Broken, Launch, Observed, Ready
-from ort_parity.execute.worker_process import WorkerDiedError, WorkerProcess
+from ort_parity.errors import listing
+from ort_parity.execute.failures import error_at_start, error_in_worker
+from ort_parity.execute.protocol import Failed, Launch, Observed, Ready
+from ort_parity.execute.worker_process import WorkerDiedError, WorkerFailedError, WorkerProcess
+from ort_parity.host.resources import shortage_named_in
+from ort_parity.host.stamps import Stamp
 
+EXIT_SECONDS = 30
 _START_SECONDS = 180
-_EXIT_SECONDS = 30
 
 
 class LoggedObservation(NamedTuple):
+    """An observation, and what the worker printed meanwhile."""
+
     observation: Observation
     log: bytes
-
-
-class CannotStartError(MachineError):
-    pass
-
-
-class WorkerBrokenError(ParityError):
-    """The machine failed under a worker, as when the disk fills. The run cannot go on."""
-
-    status = 3
-
-    def __init__(self, message: str) -> None:
-        Exception.__init__(self, message)
 
 
 class AbortedError(Exception):
     """The supervisor was shut down from another thread, so the worker's death says nothing about the check."""
 
 
+@dataclass(frozen=True)
+class Job:
+    """One check, as a supervisor needs it."""
+
+    check_id: str
+    request: bytes
+    timeout: float
+    # The digests of the user's libraries that it loads, and of all that they load.
+    libraries: tuple[str, ...] = ()
+    # Whether it needs a process of its own.
+    fresh: bool = False
+    # Whether a worker that ends with this check is left to exit, and watched, in place of being killed.
+    watch_exit: bool = False
+
+
+@dataclass
+class _Worker:
+    """A process, and what has passed through it."""
+
+    process: WorkerProcess
+    ready: bool = False
+    # The ids of its checks, each once and in order.
+    checks_of_this_run: dict[str, None] = field(default_factory=dict)
+    checks_of_earlier_runs: dict[str, None] = field(default_factory=dict)
+    # The user's libraries that it has loaded, and may not have been able to unload: their digests, and their files.
+    libraries: tuple[str, ...] = ()
+    library_files: set[Stamp] = field(default_factory=set)
+    watch_exit: bool = False
+
+
 class Supervisor:
-    def __init__(self, launch: Launch, title: str, *, on_gpu: bool = False) -> None:
+    """Runs one binding's checks in a shared worker or in fresh ones. Only `abort` may be called from another thread."""
+
+    def __init__(
+        self, launch: Launch, package_title: str, package_files: Sequence[Stamp] = (), *, on_device: bool = False
+    ) -> None:
+        """`package_files` are those of the user's own build of the binding, if it is one."""
         self._launch = launch
-        self._title = title
-        # A failure to close may leave something open, and a CUDA error sticks to its process.
-        self._spoiling_stages = ("close", "run") if on_gpu else ("close",)
-        self._shared: WorkerProcess | None = None
-        self._alive: set[WorkerProcess] = set()
-        self._lock = threading.Lock()
-        self._aborted = False
+        self._package_title = package_title
+        self._package_files = package_files
+        # A failure to close may leave something open, and an error on a device sticks to its process.
+        self._spoiling_stages = ("close", "run") if on_device else ("close",)
         self._identity: Identity | None = None
-        # The user's libraries that the shared worker has loaded, and may not have been able to unload.
-        self._libraries: tuple[str, ...] = ()
+        self._shared: _Worker | None = None
+        self._library_files: Sequence[Stamp] = ()
+        self._exit_faults: list[LoggedObservation] = []
+        self._late_faults: list[str] = []
+        self._lock = threading.Lock()
+        self._processes: set[WorkerProcess] = set()
+        self._aborted = False
+        # The runner notes here each workload after which this binding has been seen to exit cleanly.
+        self.clean_workloads: set[str] = set()
 
     def start(self) -> Identity:
-        self._shared = self._shared or self._spawn()
+        """Starts the shared worker unless there is one, and says what it has loaded."""
+        self._ready_shared_worker()
         assert self._identity
         return self._identity
 
-    def observe(self, request: bytes, timeout: float, *, fresh: bool) -> LoggedObservation:
-        with self._worker(fresh) as worker:
-            logged = self._watch(worker, timeout, lambda: self._exchange(worker, request, timeout))
-            if logged.observation.stage in self._spoiling_stages:
-                self._retire(worker)
-            return logged
+    def start_ahead(self) -> None:
+        """Starts the shared worker unless there is one, and does not wait for it."""
+        self._shared = self._shared or self._spawn()
 
-    def prepare_for(self, libraries: tuple[str, ...]) -> LoggedObservation | None:
-        """Finishes a worker that has held other libraries: one rebuilt at the same path would not be loaded afresh."""
-        stale = bool(libraries and self._libraries and libraries != self._libraries)
-        self._libraries = libraries or self._libraries
-        return self.finish() if stale else None
+    def begin_run(self, library_files: Sequence[Stamp]) -> None:
+        """Marks the start of another run, which will load these libraries of the user's."""
+        self._library_files = library_files
+        self._leave_run()
 
-    def finish(self) -> LoggedObservation | None:
-        """Lets the shared worker exit as a program would, and returns what happened unless that was nothing."""
-        if not (worker := self._shared):
-            return None
+    def observe(self, job: Job) -> LoggedObservation:
+        """Runs one check. A crash or a hang is an observation; a fault of the machine's or our own is raised."""
+        worker = self._worker_for(job)
+        worker.checks_of_this_run[job.check_id] = None
+        worker.libraries = job.libraries or worker.libraries
+        worker.library_files.update(self._library_files)
+        worker.watch_exit |= job.watch_exit
 
-        def leave() -> Observation:
-            worker.wait_for_exit(_EXIT_SECONDS)
-            return Observation("ok")
+        logged = self._watch(worker, job.timeout, lambda: self._exchange(worker, job))
+        is_spent = job.fresh or logged.observation.stage in self._spoiling_stages
+        if is_spent and worker.watch_exit:
+            self._let_exit(worker, EXIT_SECONDS)
+        elif is_spent:
+            self._discard(worker)
+        return logged
 
-        logged = self._watch(worker, _EXIT_SECONDS, leave)
-        self._retire(worker)
-        return None if logged.observation.outcome == "ok" else logged
+    def end_worker(self, timeout: float = EXIT_SECONDS) -> None:
+        """Lets the shared worker exit as a program would. A crash or hang is kept for the two `take` methods."""
+        if self._shared:
+            self._let_exit(self._shared, timeout)
+
+    def ask_to_exit(self) -> None:
+        """Between runs: has the shared worker start to exit, ahead of `end_worker`, so that several exit at once."""
+        self._leave_run()
+        if self._shared:
+            self._shared.process.ask_to_exit()
+
+    def take_exit_faults(self) -> list[LoggedObservation]:
+        """The crashes and hangs at exit of workers that took part in this run. Each is returned once."""
+        faults, self._exit_faults = self._exit_faults, []
+        return faults
+
+    def take_late_faults(self) -> list[str]:
+        """A sentence for each crash or hang at exit that came too late for its own run. Each is returned once."""
+        faults, self._late_faults = self._late_faults, []
+        return faults
 
     def abort(self) -> None:
-        """Kills every worker at once. May be called from any thread."""
+        """Kills every worker at once, for good. May be called from any thread."""
         with self._lock:
             self._aborted = True
-            for worker in self._alive:
-                worker.kill()
+            for process in self._processes:
+                process.kill()
 
     def close(self) -> None:
+        """Kills every worker, and releases all that was held for them."""
         self.abort()
-        for worker in list(self._alive):
-            self._retire(worker)
+        with self._lock:
+            processes, self._processes = self._processes, set()
+        for process in processes:
+            process.close()
 
-    @contextmanager
-    def _worker(self, fresh: bool) -> Iterator[WorkerProcess]:
-        if not fresh:
-            self.start()
-        worker = self._spawn() if fresh or not self._shared else self._shared
+    def _leave_run(self) -> None:
+        worker = self._shared
+        if not worker:
+            return
+        worker.checks_of_earlier_runs |= worker.checks_of_this_run
+        worker.checks_of_this_run = {}
+        # Whatever such a process did next, exiting included, would be the doing of whoever wrote over the file.
+        if any(stamp.was_overwritten() for stamp in (*worker.library_files, *self._package_files)):
+            self._discard(worker)
+
+    def _worker_for(self, job: Job) -> _Worker:
+        if job.fresh:
+            return self._wait_until_ready(self._spawn())
+        # A library that was rebuilt at the same path would not be loaded afresh.
+        if job.libraries and self._shared and self._shared.libraries not in ((), job.libraries):
+            self.end_worker()
+        return self._ready_shared_worker()
+
+    def _ready_shared_worker(self) -> _Worker:
+        self._shared = self._shared or self._spawn()
+        return self._wait_until_ready(self._shared)
+
+    def _spawn(self) -> _Worker:
+        with self._lock:
+            if self._aborted:
+                raise AbortedError
+            process = WorkerProcess(self._launch, identify=not self._identity)
+            self._processes.add(process)
+        return _Worker(process)
+
+    def _wait_until_ready(self, worker: _Worker) -> _Worker:
+        if worker.ready:
+            return worker
         try:
-            yield worker
-        finally:
-            if fresh:
-                self._retire(worker)
+            reply = worker.process.receive(_START_SECONDS)
+        except (WorkerFailedError, WorkerDiedError, TimeoutError) as error:
+            raise self._start_error(worker, error)  # noqa: B904
+        assert isinstance(reply, Ready)
+        self._identity = self._identity or reply.identity
+        # A runtime's start-up chatter is no part of any check.
+        worker.process.take_log()
+        worker.ready = True
+        return worker
 
-    def _exchange(self, worker: WorkerProcess, request: bytes, timeout: float) -> Observation:
-        worker.send(request, timeout)
-        reply = worker.receive(timeout)
-        if isinstance(reply, Broken):
-            self._retire(worker)
-            raise WorkerBrokenError(reply.message)
+    def _start_error(self, worker: _Worker, error: Exception) -> Exception:
+        if self._aborted:
+            return AbortedError()
+        log = worker.process.take_log()
+        self._discard(worker)
+        if isinstance(error, WorkerFailedError):
+            failure = error.failure
+        else:
+            last_words = log.decode(errors="replace").strip()[-300:]
+            failure = Failed("package", f"{str(error) or 'it hung'}: {last_words}")
+        return error_at_start(failure, log, self._launch.binding, self._package_title)
+
+    def _exchange(self, worker: _Worker, job: Job) -> LoggedObservation:
+        worker.process.send(job.request, job.timeout)
+        reply = worker.process.receive(job.timeout)
         assert isinstance(reply, Observed)
-        if reply.exiting:
-            worker.wait_for_exit(timeout)
-        return reply.observation
+        if not reply.exiting:
+            return LoggedObservation(reply.observation, worker.process.take_log())
+        return LoggedObservation(reply.observation, self._wait_for_exit(worker, job.timeout).log)
 
-    def _watch(self, worker: WorkerProcess, timeout: float, action: Callable[[], Observation]) -> LoggedObservation:
+    def _wait_for_exit(self, worker: _Worker, timeout: float) -> LoggedObservation:
+        worker.process.wait_for_exit(timeout)
+        log = worker.process.take_log()
+        self._discard(worker)
+        return LoggedObservation(Observation("ok"), log)
+
+    def _watch(self, worker: _Worker, timeout: float, action: Callable[[], LoggedObservation]) -> LoggedObservation:
+        """Does something that waits on a worker, and makes an observation of its crash or hang."""
         try:
-            return LoggedObservation(action(), worker.take_log())
+            return action()
+        except WorkerFailedError as error:
+            self._discard(worker)
+            failure = error_in_worker(error.failure, self._launch.binding)
+            raise failure from failure.__cause__
         except WorkerDiedError as death:
             observation = Observation("crash", message=str(death))
         except TimeoutError:
             observation = Observation("timeout", message=f"no answer within {timeout:g} s (see --timeout)")
         if self._aborted:
             raise AbortedError
-        logged = LoggedObservation(replace(observation, stage=worker.stage()), worker.take_log())
-        self._retire(worker)
+        logged = LoggedObservation(replace(observation, stage=worker.process.stage()), worker.process.take_log())
+        self._discard(worker)
+        shortage = shortage_named_in(logged.log.decode(errors="replace"))
+        if shortage:
+            raise shortage
         return logged
 
-    def _spawn(self) -> WorkerProcess:
-        with self._lock:
-            if self._aborted:
-                raise AbortedError
-            worker = WorkerProcess(self._launch, identify=not self._identity)
-            self._alive.add(worker)
-        try:
-            reply = worker.receive(_START_SECONDS)
-        except (WorkerDiedError, TimeoutError) as error:
-            last_words = worker.take_log().decode(errors="replace").strip()[-300:]
-            reply = Broken(f"{str(error) or 'it hung'}: {last_words}")
-        if isinstance(reply, Ready):
-            self._identity = self._identity or reply.identity
-            # A runtime's start-up chatter is no part of any check.
-            worker.take_log()
-            return worker
-        self._retire(worker)
-        if self._aborted:
-            raise AbortedError
-        assert isinstance(reply, Broken)
-        raise CannotStartError(
-            f"{self._title} cannot load ({' '.join(reply.message.split())[:400]})",
-            f"Choose another release with --ort-version {self._launch.binding}=VERSION.",
-        )
+    def _let_exit(self, worker: _Worker, timeout: float) -> None:
+        if not worker.ready or worker.process not in self._processes or self._aborted:
+            self._discard(worker)
+            return
+        observation, log = self._watch(worker, timeout, lambda: self._wait_for_exit(worker, timeout))
+        if observation.outcome == "ok":
+            return
+        # The newest first, as the likeliest to matter.
+        earlier = listing(reversed(worker.checks_of_earlier_runs), limit=3)
+        what = f"it hung for {EXIT_SECONDS} s" if observation.outcome == "timeout" else observation.message
+        if earlier and not worker.checks_of_this_run:
+            title = declaration(self._launch.binding).title
+            self._late_faults.append(f"The {title} worker failed at exit, after running {earlier}: {what}.")
+            return
+        if earlier:
+            what += f"; the cause may lie in an earlier call, for which it ran {earlier}"
+        self._exit_faults.append(LoggedObservation(replace(observation, message=what), log))
 
-    def _retire(self, worker: WorkerProcess) -> None:
-        with self._lock:
-            if worker not in self._alive:
-                return
-            self._alive.remove(worker)
+    def _discard(self, worker: _Worker) -> None:
         if worker is self._shared:
             self._shared = None
-        worker.close()
+        with self._lock:
+            if worker.process not in self._processes:
+                return
+            self._processes.remove(worker.process)
+        worker.process.close()

@@ -1,73 +1,117 @@
 """The worker process: starts one binding, then serves checks until the controller closes the channel."""
 
-import ctypes
 import gc
 import importlib
-import mmap
 import os
-import resource
 import socket
 import sys
 from collections.abc import Sequence
-from pathlib import Path
+from typing import NoReturn
 
 import msgspec
 
 from ort_parity.core.observation import Identity
-from ort_parity.core.steps import Stage
 from ort_parity.core.values.digests import digest_of_file
-from ort_parity.errors import ParityError
 from ort_parity.execute.adapter import Adapter
 from ort_parity.execute.interpreter import Interpreter
-from ort_parity.execute.protocol import STAGE_BYTES, Broken, Launch, Observed, Ready, Request, StagedStep, encode
+from ort_parity.execute.protocol import Failed, Observed, Ready, Request, StagedStep, Start, encode
+from ort_parity.execute.python_path import append_other_entries
+from ort_parity.host import this_process
+from ort_parity.host.processes import SharedWord
+from ort_parity.host.resources import shortage_causing, shortage_now
+
+# Made beforehand, since there may be no memory to make it with.
+_OUT_OF_MEMORY = encode(Failed("machine", "A worker ran out of memory", "Free some, or use smaller inputs."))
 
 
-def main(channel_fd: str, stage_fd: str, identify: str, launch_json: str) -> None:
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    channel = socket.socket(fileno=int(channel_fd))
+class _PackageError(Exception):
+    """The binding's package or runtime does not load."""
+
+
+def main(argument: str) -> None:
+    """Runs the worker. Any exception is reported, so that the controller never takes it for a crash of the binding."""
+    start = msgspec.json.decode(os.fsencode(argument), type=Start)
+    channel = socket.socket(fileno=start.channel_descriptor)
     channel.set_inheritable(False)
-    launch = msgspec.json.decode(launch_json, type=Launch)
     try:
-        binding: Adapter = importlib.import_module(f"ort_parity.{launch.binding}.adapter").start(launch.settings)
-        channel.sendall(encode(Ready(_identify(binding) if identify == "True" else None)))
+        this_process.prepare_to_crash()
+        append_other_entries(start.python_path)
+        stage = SharedWord(start.stage_descriptor)
+        adapter, identity = _start_binding(start)
+        channel.sendall(encode(Ready(identity)))
+        # What start-up made lasts, so no collection need walk it again.
+        gc.freeze()
+        _serve(adapter, channel, stage)
     except Exception as error:
-        channel.sendall(encode(Broken(f"{type(error).__name__}: {error}")))
-        os._exit(1)
-    # What start-up made lasts, so no collection need walk it again.
-    gc.freeze()
-    _serve(binding, channel, mmap.mmap(int(stage_fd), STAGE_BYTES))
+        _fail(channel, error)
 
 
-def _serve(binding: Adapter, channel: socket.socket, stage_memory: mmap.mmap) -> None:
-    def enter(stage: Stage) -> None:
-        stage_memory[:] = stage.encode().ljust(STAGE_BYTES)
+def _start_binding(start: Start) -> tuple[Adapter, Identity | None]:
+    try:
+        adapter: Adapter = importlib.import_module(f"ort_parity.{start.launch.binding}.adapter").start(
+            start.launch.settings
+        )
+        identity = _identify(adapter) if start.identify else None
+    except (AssertionError, KeyError, NameError):
+        # Mistakes in our own code. A package that does not load can raise almost anything else.
+        raise
+    except Exception as error:
+        raise _PackageError(f"{type(error).__name__}: {error}") from error
+    shortage = shortage_now()
+    if shortage:
+        raise shortage
+    return adapter, identity
 
+
+def _identify(adapter: Adapter) -> Identity:
+    adapter.start_environment()
+    versions = adapter.versions()
+    native = this_process.loaded_library(adapter.native_library)
+    return Identity(versions.ort, versions.runtime, versions.bridge, str(native), digest_of_file(native))
+
+
+def _serve(adapter: Adapter, channel: socket.socket, stage: SharedWord) -> NoReturn:
     decoder = msgspec.json.Decoder(Request[Sequence[StagedStep]])
-    libc = ctypes.CDLL(None)
     for line in channel.makefile("rb"):
-        interpreter = Interpreter(binding, decoder.decode(line), enter)
-        try:
-            reply: Observed | Broken = Observed(interpreter.observe(), interpreter.exiting)
-        except ParityError as error:
-            reply = Broken(str(error))
+        interpreter = Interpreter(adapter, decoder.decode(line), stage.write)
+        observation = interpreter.observe()
         # What an op printed belongs in this check's log and not the next one's.
-        libc.fflush(None)
-        channel.sendall(encode(reply))
+        this_process.flush_native_output()
+        channel.sendall(encode(Observed(observation, interpreter.exiting)))
         if interpreter.exiting:
+            # The interpreter stays alive, and with it all that the check left open.
             break
         del interpreter
-    enter("exit")
-    binding.exit()
+    stage.write("exit")
+    adapter.exit()
 
 
-def _identify(binding: Adapter) -> Identity:
-    binding.start_environment()
-    versions = binding.versions()
-    mappings = os.fsdecode(Path("/proc/self/maps").read_bytes()).splitlines()
-    mapped = (Path(line.split(maxsplit=5)[-1]) for line in mappings if binding.native_library in line)
-    native = next(path for path in mapped if path.name.startswith(binding.native_library))
-    return Identity(*versions, str(native), digest_of_file(native))
+def _fail(channel: socket.socket, error: Exception) -> NoReturn:
+    try:
+        message = encode(_describe_failure(error))
+    except MemoryError:
+        message = _OUT_OF_MEMORY
+    channel.sendall(message)
+    # The runtime is in no known state, so it gets no chance to hang or crash on the way out.
+    os._exit(1)
+
+
+def _describe_failure(error: Exception) -> Failed:
+    shortage = shortage_causing(error) or shortage_now()
+    if shortage:
+        return Failed("machine", _printable(shortage.cause), shortage.remedy)
+    if isinstance(error, _PackageError):
+        return Failed("package", _printable(str(error)))
+    import traceback
+
+    cause = f"{type(error).__name__}: {error}"
+    return Failed("harness", _printable(cause), traceback=_printable("".join(traceback.format_exception(error))))
+
+
+def _printable(text: str) -> str:
+    """JSON cannot hold a lone surrogate."""
+    return text.encode(errors="backslashreplace").decode()
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main(sys.argv[1])

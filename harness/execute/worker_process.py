@@ -1,18 +1,21 @@
 """The controller's end of one worker process: its channel, its log and its deadlines."""
 
 import os
-import select
+import selectors
 import socket
 import sys
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import cast
 
 import msgspec
 
 from ort_parity.core.steps import Stage
-from ort_parity.execute.protocol import STAGE_BYTES, Launch, Reply, encode
-from ort_parity.host.processes import Child, describe_exit
+from ort_parity.execute.protocol import Failed, Launch, Observed, Ready, Reply, Start
+from ort_parity.execute.python_path import installed_entries
+from ort_parity.host.processes import Child, SharedWord, describe_exit
+from ort_parity.host.resources import out_of_memory_kills, shortage_behind_exit
+from ort_parity.host.this_process import ALLOCATOR_ENV
 
 # Of a flood, a log keeps this much from each end.
 _LOG_END_BYTES = 32 << 10
@@ -20,124 +23,182 @@ _LOG_END_BYTES = 32 << 10
 _READ_BYTES = 64 << 10
 # A dead worker's channel stays open if an op forked, so its status is polled too.
 _POLL_SECONDS = 0.2
+# A socket refuses a timeout of more than 24 days.
+_LONGEST_SEND_SECONDS = 24 * 60 * 60
 _DECODER: msgspec.json.Decoder[Reply] = msgspec.json.Decoder(Reply)
-_WORKER_ENV = {
-    "ORT_DISABLE_TELEMETRY": "1",
-    "OPENBLAS_NUM_THREADS": "1",
-    # Memory from the per-thread cache would escape poisoning. Huge pages make large tensors cheap to touch.
-    "GLIBC_TUNABLES": "glibc.malloc.tcache_count=0:glibc.malloc.hugetlb=1",
-}
+_WORKER_ENV = {"ORT_DISABLE_TELEMETRY": "1", "OPENBLAS_NUM_THREADS": "1", **ALLOCATOR_ENV}
 
 
 class WorkerDiedError(Exception):
-    pass
+    """The worker crashed, or ended when it should not have."""
+
+
+class WorkerFailedError(Exception):
+    """The worker said that it cannot go on, for a reason that is no fault of its binding."""
+
+    def __init__(self, failure: Failed) -> None:
+        super().__init__(failure.cause)
+        self.failure = failure
+
+
+class _Log:
+    """What a worker has printed, less the middle of a flood."""
+
+    def __init__(self) -> None:
+        self._kept = bytearray()
+        self._dropped_bytes = 0
+
+    def add(self, chunk: bytes) -> None:
+        self._kept += chunk
+        excess = len(self._kept) - 2 * _LOG_END_BYTES
+        if excess > 0:
+            del self._kept[_LOG_END_BYTES : _LOG_END_BYTES + excess]
+            self._dropped_bytes += excess
+
+    def content(self) -> bytes:
+        if not self._dropped_bytes:
+            return bytes(self._kept)
+        gap = f"\n[{self._dropped_bytes:,} bytes left out]\n".encode()
+        return bytes(self._kept[:_LOG_END_BYTES] + gap + self._kept[_LOG_END_BYTES:])
 
 
 class WorkerProcess:
+    """Starts a worker, and does not wait for it.
+
+    Each method that waits raises TimeoutError, WorkerDiedError or WorkerFailedError, or MachineError if the kernel
+    ended the worker for want of something.
+    """
+
     def __init__(self, launch: Launch, *, identify: bool) -> None:
-        self._channel, their_channel = socket.socketpair()
-        self._output, their_output = os.pipe()
-        os.set_blocking(self._output, False)
-        self._stage_memory = os.memfd_create("stage")
-        os.ftruncate(self._stage_memory, STAGE_BYTES)
-        shared = (their_channel.fileno(), self._stage_memory)
-        command = [sys.executable, "-P", "-u", "-m", "ort_parity.execute.worker", *map(str, (*shared, identify))]
-        try:
-            self._child = Child(
-                [*command, encode(launch).decode()], _WORKER_ENV | launch.env, their_output, None, shared
-            )
-        finally:
-            their_channel.close()
-            os.close(their_output)
-        self._poll = select.poll()
-        self._poll.register(self._channel, select.POLLIN)
-        self._poll.register(self._output, select.POLLIN)
-        self._log = bytearray()
-        self._dropped = 0
+        self._log = _Log()
+        self._received = bytearray()
+        self._earlier_kills = out_of_memory_kills()
+        with ExitStack() as ours, ExitStack() as theirs:
+            self._channel, their_channel = socket.socketpair()
+            ours.callback(self._channel.close)
+            theirs.callback(their_channel.close)
+            self._output, their_output = os.pipe()
+            ours.callback(os.close, self._output)
+            theirs.callback(os.close, their_output)
+            os.set_blocking(self._output, False)
+            self._stage = SharedWord()
+            ours.callback(self._stage.close)
+            self._selector = ours.enter_context(selectors.DefaultSelector())
+            self._selector.register(self._channel, selectors.EVENT_READ)
+            self._selector.register(self._output, selectors.EVENT_READ)
+            self._child = self._spawn(launch, their_channel.fileno(), their_output, identify)
+            self._descriptors = ours.pop_all()
 
     def send(self, message: bytes, timeout: float) -> None:
-        self._channel.settimeout(timeout)
-        # A worker that has died is reported by `receive`.
+        """Sends one line. That the worker has died is left for `receive` to report."""
+        self._channel.settimeout(min(timeout, _LONGEST_SEND_SECONDS))
         with suppress(ConnectionError):
             self._channel.sendall(message)
 
-    def receive(self, timeout: float) -> Reply:
-        """Raises TimeoutError or WorkerDiedError."""
+    def receive(self, timeout: float) -> Ready | Observed:
+        """The worker's next message."""
         deadline = time.monotonic() + timeout
-        line = bytearray()
-        while not line.endswith(b"\n"):
-            if not (chunk := self._next_chunk(deadline)):
-                raise WorkerDiedError(f"the process {describe_exit(self._exit_status(deadline))}")
-            line += chunk
-        try:
-            return _DECODER.decode(line)
-        except (msgspec.DecodeError, UnicodeDecodeError):
-            raise WorkerDiedError("something in the process wrote to a file descriptor that it does not own") from None
+        reply = self._next_reply(deadline)
+        if reply is None:
+            raise self._death(self._exit_status(deadline))
+        return reply
 
-    def wait_for_exit(self, timeout: float) -> None:
-        """Lets the worker end by itself. Raises TimeoutError or WorkerDiedError unless it does so cleanly."""
-        deadline = time.monotonic() + timeout
+    def ask_to_exit(self) -> None:
+        """Tells the worker that no more checks will come."""
         with suppress(OSError):
             self._channel.shutdown(socket.SHUT_WR)
-        while self._next_chunk(deadline):
+
+    def wait_for_exit(self, timeout: float) -> None:
+        """Lets the worker end by itself. Returns only if it does so cleanly."""
+        deadline = time.monotonic() + timeout
+        self.ask_to_exit()
+        while self._next_reply(deadline) is not None:
             pass
-        if status := self._exit_status(deadline):
-            raise WorkerDiedError(f"the process {describe_exit(status)}")
+        status = self._exit_status(deadline)
+        if status != 0:
+            raise self._death(status)
 
     def stage(self) -> Stage | None:
-        return cast("Stage | None", os.pread(self._stage_memory, STAGE_BYTES, 0).strip(b" \0").decode() or None)
+        """The stage that the worker last entered, even if it has since crashed."""
+        return cast("Stage | None", self._stage.read() or None)
 
     def take_log(self) -> bytes:
-        self._drain_output()
-        log, self._log = self._log, bytearray()
-        if self._dropped:
-            log[_LOG_END_BYTES:_LOG_END_BYTES] = f"\n[{self._dropped:,} bytes left out]\n".encode()
-        self._dropped = 0
-        return bytes(log)
+        """What the worker has printed since this was last called."""
+        self._read_output()
+        log, self._log = self._log, _Log()
+        return log.content()
 
     def kill(self) -> None:
-        """May be called from any thread."""
+        """Ends the worker at once. May be called from any thread."""
         self._child.kill()
 
     def close(self) -> None:
+        """Kills the worker if it still runs, and releases all that was held for it."""
         self.kill()
-        self._channel.close()
-        os.close(self._output)
-        os.close(self._stage_memory)
+        self._descriptors.close()
+
+    def _spawn(self, launch: Launch, channel: int, output: int, identify: bool) -> Child:
+        python_path = os.environ.get("PYTHONPATH", "")
+        start = Start(launch, channel, self._stage.descriptor, identify, python_path)
+        # -P keeps the working folder off the module path.
+        command = [sys.executable, "-P", "-u", "-m", "ort_parity.execute.worker"]
+        env = {**_WORKER_ENV, "PYTHONPATH": installed_entries(python_path), **launch.env}
+        argument = os.fsdecode(msgspec.json.encode(start))
+        return Child([*command, argument], env, output, pass_fds=(channel, self._stage.descriptor))
+
+    def _next_reply(self, deadline: float) -> Ready | Observed | None:
+        """None once the worker has gone."""
+        while b"\n" not in self._received:
+            chunk = self._next_chunk(deadline)
+            if not chunk:
+                return None
+            self._received += chunk
+        line, _, self._received = self._received.partition(b"\n")
+        try:
+            reply = _DECODER.decode(line)
+        except (msgspec.DecodeError, UnicodeDecodeError):
+            raise WorkerDiedError("something in the process wrote to a file descriptor that it does not own") from None
+        if isinstance(reply, Failed):
+            raise WorkerFailedError(reply)
+        return reply
 
     def _next_chunk(self, deadline: float) -> bytes:
-        """More from the channel, or nothing once the worker has gone."""
+        """More from the channel, or nothing once the worker has gone. Gathers its log meanwhile."""
         while (remaining := deadline - time.monotonic()) > 0:
-            ready = {fd for fd, _ in self._poll.poll(1000 * min(remaining, _POLL_SECONDS))}
-            if self._output in ready and not self._drain_output():
-                self._poll.unregister(self._output)
+            ready = self._readable(min(remaining, _POLL_SECONDS))
+            if self._output in ready and not self._read_output():
+                self._selector.unregister(self._output)
             if self._channel.fileno() in ready:
-                with suppress(ConnectionError):
+                try:
                     return self._channel.recv(_READ_BYTES)
-                return b""
-            if self._child.process.poll() is not None and not self._channel_has_data():
+                except ConnectionError:
+                    return b""
+            has_exited = self._child.process.poll() is not None
+            if has_exited and self._channel.fileno() not in self._readable(0):
                 return b""
         raise TimeoutError
 
-    def _channel_has_data(self) -> bool:
-        return any(fd == self._channel.fileno() for fd, _ in self._poll.poll(0))
+    def _readable(self, timeout: float) -> set[int]:
+        return {key.fd for key, _ in self._selector.select(timeout)}
 
-    def _exit_status(self, deadline: float) -> int:
-        while (status := self._child.process.poll()) is None:
-            if time.monotonic() > deadline:
-                raise TimeoutError
-            self._drain_output()
-            time.sleep(0.001)
-        return status
-
-    def _drain_output(self) -> bool:
+    def _read_output(self) -> bool:
         """Returns False once nothing more can come."""
         try:
             chunk = os.read(self._output, _READ_BYTES)
         except BlockingIOError:
             return True
-        self._log += chunk
-        if (excess := len(self._log) - 2 * _LOG_END_BYTES) > 0:
-            del self._log[_LOG_END_BYTES : _LOG_END_BYTES + excess]
-            self._dropped += excess
+        self._log.add(chunk)
         return bool(chunk)
+
+    def _exit_status(self, deadline: float) -> int:
+        while (status := self._child.process.poll()) is None:
+            if time.monotonic() > deadline:
+                raise TimeoutError
+            # A worker that prints as it exits would block on a full pipe.
+            self._read_output()
+            time.sleep(0.001)
+        return status
+
+    def _death(self, status: int) -> Exception:
+        shortage = shortage_behind_exit(status, self._earlier_kills)
+        return shortage or WorkerDiedError(f"the process {describe_exit(status)}")

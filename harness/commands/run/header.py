@@ -1,9 +1,8 @@
 """Describes a run that is about to start."""
 
 import os
-import re
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -14,9 +13,15 @@ from ort_parity.commands.settings import Settings
 from ort_parity.core.check import Check
 from ort_parity.core.known import KnownDifference
 from ort_parity.core.values.digests import digest_of_file, digest_of_text, digest_of_tree
+from ort_parity.core.versions import release_of
+from ort_parity.execute.recipes import wheel_recipe
+from ort_parity.host import machine
 from ort_parity.provision.op_library import OpLibrary
-from ort_parity.python.recipe import installed_version
+from ort_parity.provision.packages import PackageRequest
 from ort_parity.store.records import Header, Library, Machine
+
+_THREADS_VARIABLE = "ORT_INTRA_OP_NUM_THREADS"
+_THREADS_VARIABLE_SINCE = (1, 29)
 
 
 def new_header(
@@ -26,16 +31,17 @@ def new_header(
     library: OpLibrary | None,
     support: MachineSupport,
 ) -> Header:
+    """The header of a new run. `checks` are all that were selected, before they were dealt out to shards."""
     return Header(
         id=os.urandom(16).hex(),
         started=time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
         command=[os.fsencode(word).decode(errors="replace") for word in settings.command],
-        machine=_this_machine(support.gpu),
+        machine=this_machine(support.device, settings.chosen_packages().values()),
         harness_digest=_harness_digest(),
         bindings=list(settings.bindings),
         providers=list(dict.fromkeys(check.terms.provider for check in checks)),
         packages={binding: wanted.identity() for binding, wanted in settings.packages.items()},
-        installed_ort=installed_version(),
+        installed_ort=wheel_recipe().installed_version(),
         library=Library(digest_of_file(library.path()), library.source_digest) if library else None,
         shard=settings.shard,
         selection_digest=digest_of_text(sorted(check.id for check in checks)),
@@ -46,19 +52,29 @@ def new_header(
     )
 
 
+def this_machine(device: str, packages: Iterable[PackageRequest]) -> Machine:
+    """This machine, as these packages of ONNX Runtime will use it."""
+    cpu = machine.this_cpu()
+    return Machine(
+        host=machine.host_name(),
+        system=machine.system_name(),
+        cpu=cpu.model,
+        cores=machine.usable_processors(),
+        gpu=device,
+        cpu_features=cpu.features,
+        default_threads=_default_threads(packages),
+    )
+
+
+def _default_threads(packages: Iterable[PackageRequest]) -> int:
+    """ONNX Runtime counts the machine's physical cores, and heeds neither `taskset` nor a container's quota."""
+    asked = os.environ.get(_THREADS_VARIABLE, "")
+    is_heeded = any(release_of(package.version) >= _THREADS_VARIABLE_SINCE for package in packages)
+    if is_heeded and asked.isdecimal() and int(asked) > 0:
+        return int(asked)
+    return machine.physical_cores()
+
+
 @cache
 def _harness_digest() -> str:
     return digest_of_tree(Path(ort_parity.__file__).parent)
-
-
-def _this_machine(gpu: str) -> Machine:
-    system = os.uname()
-    with Path("/proc/cpuinfo").open() as info:
-        model = re.search(r"model name\s*: (.*)", info.read(4096))
-    return Machine(
-        system.nodename,
-        f"{system.sysname} {system.release}",
-        model[1] if model else "",
-        len(os.sched_getaffinity(0)),
-        gpu,
-    )

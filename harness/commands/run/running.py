@@ -10,113 +10,171 @@ from ort_parity.commands.progress import Progress
 from ort_parity.commands.run.binding_runner import BindingRunner
 from ort_parity.commands.run.header import new_header
 from ort_parity.commands.run.machine_support import MachineSupport, find_machine_support
+from ort_parity.commands.run.users_files import UsersFiles
 from ort_parity.commands.settings import Settings
 from ort_parity.core.check import Check
-from ort_parity.core.files import Extended, UserFile
 from ort_parity.core.selection import in_shard, select
-from ort_parity.errors import writing
+from ort_parity.errors import MachineError, writing
 from ort_parity.execute.pool import WorkerPool
 from ort_parity.execute.threads import side_by_side
+from ort_parity.host.resources import forbids_libraries, reporting_shortages
 from ort_parity.judge.compare.values import Comparator
 from ort_parity.judge.conclusion import judge
 from ort_parity.judge.criteria import Criteria
 from ort_parity.judge.findings import Finding
 from ort_parity.judge.report import Report
-from ort_parity.provision.cache import Cache
+from ort_parity.providers.registry import providers_in
 from ort_parity.provision.op_library import OpLibrary, build_op_library
 from ort_parity.report.files import write_reports
 from ort_parity.store.folder import claimed
 from ort_parity.store.reader import StoredRun
-from ort_parity.store.records import PARTS_FOLDER, MergeHeader
-from ort_parity.store.staging import Stager, files_of, uses_built_library
+from ort_parity.store.records import PARTS_FOLDER, MergeHeader, StoredCheck
+from ort_parity.store.staging import Stager, uses_built_library
 from ort_parity.store.writer import RunWriter, write_header
 
 
 class Outcome(NamedTuple):
+    """A finished run: its report, and the stored run of each round."""
+
     report: Report
     runs: list[StoredRun]
 
 
 def run_checks(checks: Sequence[Check], rounds: Sequence[Settings], pool: WorkerPool, progress: Progress) -> Outcome:
-    """`rounds` differ only in their packages. Several make a merged folder, with a run for each."""
-    settings = rounds[0]
-    selected = select(checks, settings.patterns)
-    checks = in_shard(selected, settings.shard)
-    known = entries_in_force(settings.known)
-    support = find_machine_support(checks, no_device=settings.no_device)
-    pool.confirm()
-    _warm_up(pool, settings, checks, support)
-    library = settings.library or _library_for(checks, support, pool.cache)
-    comparator = Comparator()
-    with claimed(settings.out, spare=[*settings.spare, *_users_files(checks)]):
-        folders = [settings.out.absolute()]
-        if len(rounds) > 1:
-            names = [str(number) for number in range(1, len(rounds) + 1)]
-            write_header(settings.out, MergeHeader(parts=names))
-            folders = [folders[0] / PARTS_FOLDER / name for name in names]
-        runs = []
-        for each, folder in zip(rounds, folders, strict=True):
-            _warm_up(pool, each, checks, support)
-            writer = RunWriter(folder, new_header(selected, each, known, library, support))
-            with writing(folder):
-                writer.add_checks(list(map(Stager(folder, library).stage, checks)))
-            report = _execute(
-                writer,
-                [BindingRunner(name, each, pool, writer, progress) for name in each.bindings],
-                support,
-                comparator,
-                pool,
+    """Runs the checks once for each round, judges them, and writes the reports.
+
+    Rounds differ only in their packages. Several make a merged folder, with a run for each. If this raises, the round
+    that was under way is left unsealed, and the pool can still be used.
+    """
+    with reporting_shortages():
+        return _Execution(checks, rounds, pool, progress).run()
+
+
+class _Execution:
+    """One call of `run_checks`. Making it vets all that can be vetted before anything is downloaded or replaced."""
+
+    def __init__(
+        self, checks: Sequence[Check], rounds: Sequence[Settings], pool: WorkerPool, progress: Progress
+    ) -> None:
+        self._rounds = rounds
+        self._pool = pool
+        self._progress = progress
+        self._comparator = Comparator()
+        self._settings = settings = rounds[0]
+        self._selected = select(checks, settings.patterns)
+        self._checks = in_shard(self._selected, settings.shard)
+        self._known = entries_in_force(settings.known)
+        self._support: MachineSupport = find_machine_support(self._checks, no_device=settings.no_device)
+        self._runnable = [check for check in self._checks if self._support.can_run(check.terms)]
+        self._users_files = UsersFiles(self._checks, settings.chosen_packages().values())
+        self._needing_op_library = [check for check in self._runnable if uses_built_library(check)]
+        if self._needing_op_library and forbids_libraries(settings.out):
+            raise MachineError(
+                f"{settings.out} lies on a noexec mount, so the op library cannot be loaded from there",
+                "Choose another --out.",
             )
-            runs.append(writer.run)
-        if len(runs) > 1:
-            report = judge(runs, Criteria(), comparator)
-        write_reports(report, settings.out)
-    return Outcome(report, runs)
 
+    def run(self) -> Outcome:
+        out = self._settings.out
+        self._pool.confirm()
+        self._warm_up(self._settings)
+        library = self._settings.library or self._build_op_library()
+        self._users_files.require_unchanged()
+        with claimed(out, spare=[*self._settings.spare, *self._users_files.paths]):
+            runs = []
+            for settings, folder in zip(self._rounds, self._round_folders(), strict=True):
+                run, report = self._run_round(settings, folder, library)
+                runs.append(run)
+            if len(runs) > 1:
+                report = self._judge(runs)
+            write_reports(report, out)
+        return Outcome(report, runs)
 
-def _execute(
-    writer: RunWriter, lanes: Sequence[BindingRunner], support: MachineSupport, comparator: Comparator, pool: WorkerPool
-) -> Report:
-    run = writer.run
-    runnable = [check for check in run.checks.values() if support.can_run(check.terms)]
-    try:
-        if any(check.terms.timed for check in runnable):
-            for lane in lanes:
-                lane.start(runnable)
-            for lane in lanes:
-                lane.run(runnable)
-        else:
-            side_by_side(partial(lane.run, runnable) for lane in lanes)
+    def _warm_up(self, settings: Settings) -> None:
+        for platform in {check.terms.platform for check in self._runnable}:
+            self._pool.warm_up(settings.chosen_packages(), platform)
+
+    def _build_op_library(self) -> OpLibrary | None:
+        if not self._needing_op_library:
+            return None
+        cuda = any(_needs_cuda_kernels(check) for check in self._needing_op_library)
+        return build_op_library(self._pool.cache, cuda=cuda)
+
+    def _round_folders(self) -> list[Path]:
+        """Where each round goes. If there are several, this also marks the run folder as a merged one."""
+        out = self._settings.out.absolute()
+        if len(self._rounds) == 1:
+            return [out]
+        names = [str(number) for number in range(1, len(self._rounds) + 1)]
+        write_header(out, MergeHeader(parts=names))
+        return [out / PARTS_FOLDER / name for name in names]
+
+    def _run_round(self, settings: Settings, folder: Path, library: OpLibrary | None) -> tuple[StoredRun, Report]:
+        self._warm_up(settings)
+        writer = RunWriter(folder, new_header(self._selected, settings, self._known, library, self._support))
+        with writing(folder):
+            stager = Stager(folder, library)
+            writer.add_checks([stager.stage(check) for check in self._checks])
+        self._users_files.accept_staging()
+
+        runners = [
+            BindingRunner(binding, settings, self._users_files, self._pool, writer, self._progress)
+            for binding in settings.bindings
+        ]
+        try:
+            report = self._observe(writer, runners)
+        except BaseException as error:
+            for runner in runners:
+                runner.cancel()
+            self._pool.abort()
+            if isinstance(error, Exception):
+                # A file that changed under a worker can make anything go wrong, so it takes the blame.
+                self._users_files.require_unchanged()
+            raise
+        self._users_files.require_unchanged()
+        writer.seal()
+        return writer.run, report or self._judge([writer.run])
+
+    def _observe(self, writer: RunWriter, runners: Sequence[BindingRunner]) -> Report | None:
+        """Runs every check, and reruns those that fail. Returns the report, unless reruns have put it out of date."""
+        run = writer.run
+        checks = [run.checks[check.id] for check in self._runnable]
+        _run_in_each_binding(checks, runners)
+        self._users_files.require_unchanged()
+
         # Judged as if finished, so that a run with nothing to repeat is judged only once.
         run.header.seal = writer.current_seal()
-        report = judge([run], Criteria(), comparator)
+        report = self._judge([run])
         run.header.seal = None
-        doubtful = [
-            run.checks[finding.id]
-            for finding in report.checks
-            if _needs_rerun(finding) and not run.checks[finding.id].terms.timed
-        ]
-        side_by_side(partial(lane.run, doubtful, again=True) for lane in lanes if doubtful)
-    except BaseException:
-        pool.abort()
-        raise
-    writer.seal()
-    return judge([run], Criteria(), comparator) if doubtful else report
+
+        doubtful = [run.checks[finding.id] for finding in report.checks if _needs_rerun(finding)]
+        doubtful = [check for check in doubtful if not check.terms.timed]
+        if not doubtful:
+            return report
+        side_by_side(partial(runner.rerun, doubtful) for runner in runners)
+        return None
+
+    def _judge(self, runs: Sequence[StoredRun]) -> Report:
+        return judge(runs, Criteria(), self._comparator)
 
 
-def _warm_up(pool: WorkerPool, settings: Settings, checks: Sequence[Check], support: MachineSupport) -> None:
-    for platform in {check.terms.platform for check in checks if support.can_run(check.terms)}:
-        pool.warm_up(settings.chosen_packages(), platform)
+def _run_in_each_binding(checks: Sequence[StoredCheck], runners: Sequence[BindingRunner]) -> None:
+    if not any(check.terms.timed for check in checks):
+        side_by_side(partial(runner.run, checks) for runner in runners)
+        return
+    # The bindings take turns, and only once all have started, so that none is timed while another is busy.
+    for runner in runners:
+        runner.start(checks)
+    for runner in runners:
+        runner.run(checks)
 
 
-def _users_files(checks: Sequence[Check]) -> set[Path]:
-    files = (file.model if isinstance(file, Extended) else file for check in checks for file in files_of(check))
-    return {file.path for file in files if isinstance(file, UserFile)}
-
-
-def _library_for(checks: Sequence[Check], support: MachineSupport, cache: Cache) -> OpLibrary | None:
-    platforms = {check.terms.platform for check in checks if uses_built_library(check) and support.can_run(check.terms)}
-    return build_op_library(cache, cuda="gpu" in platforms) if platforms else None
+def _needs_cuda_kernels(check: Check) -> bool:
+    """A check of options alone runs no kernel."""
+    return any(
+        provider.needs_cuda_kernels and provider.platform == check.terms.platform
+        for provider in providers_in(check.terms.provider)
+    )
 
 
 def _needs_rerun(finding: Finding) -> bool:
