@@ -49,7 +49,7 @@ def live_option(resource: int, value: int) -> Case:
 def host_scale(source: FactorSource) -> Case:
     """A CUDA op whose second input, which comes from `source`, must be on the host."""
     nodes = [custom("HostScale", "x factor", "y places")]
-    inputs = {"x": _X}
+    inputs: dict[str, object] = {"x": _X}
     initializers = {}
     match source:
         case "graph-input":

@@ -37,16 +37,8 @@ _ATTRIBUTES = {
 
 def checks() -> Iterator[Check]:
     """The checks of this family."""
-    for cases in (
-        _arithmetic(),
-        _arguments(),
-        _attributes(),
-        _strings(),
-        _variadic(),
-        _element_types(),
-        _other_features(),
-    ):
-        for name, case in cases:
+    for cases in (_arithmetic, _arguments, _attributes, _strings, _variadic, _element_types, _other_features):
+        for name, case in cases():
             yield inference(f"ops/{name}/cpu", case)
     yield from _refusals()
     yield from _at_session_creation()

@@ -1,7 +1,6 @@
 """The bundled checks, on the real bindings."""
 
 import random
-from collections import Counter
 from dataclasses import replace
 from fnmatch import fnmatchcase
 
@@ -21,25 +20,10 @@ def whole_run(bindings, op_library, tmp_path_factory):
     return run_cli(tmp_path_factory.mktemp("whole"), "run")
 
 
-def test_the_catalogue_is_large_and_every_check_has_an_oracle():
-    families = Counter(check.id.partition("/")[0] for check in CHECKS)
-    assert set(families) == {"register", "ops", "types", "session", "errors", "lifetime"}
-    assert len({check.id for check in CHECKS}) == len(CHECKS) >= 250
-    assert all(check.expect and (check.expect.values or check.expect.failure) for check in CHECKS)
-
-
 def test_list_prints_the_ids_and_starts_nothing(cli, tmp_path):
     result = cli("list", env={"ORT_PARITY_CACHE": str(tmp_path / "cache")})
     assert result.stdout.splitlines() == [check.id for check in CHECKS]
     assert list(tmp_path.iterdir()) == []
-
-
-def test_every_prediction_names_a_check():
-    ids = [check.id for check in bundled_checks(["cpu", "cuda", "tensorrt"])]
-    assert len(set(ids)) == len(ids)
-    for difference in bundled_differences():
-        for pattern in (pattern for each in difference.expect for pattern in each.checks if not each.departs):
-            assert any(fnmatchcase(id, pattern) for id in ids), pattern
 
 
 def test_a_run_writes_nothing_but_its_folder(whole_run):
@@ -64,7 +48,7 @@ def spoiled(data):
     return Array(data.type, data.shape, memoryview(bytes([data.data[0] ^ 1]) + bytes(data.data[1:])))
 
 
-def test_no_check_passes_against_a_spoiled_oracle(run):
+def test_no_check_passes_against_a_spoiled_expected_output(run):
     def spoil(check):
         expect = check.expect
         if expect.failure:

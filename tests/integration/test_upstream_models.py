@@ -22,7 +22,7 @@ def test_the_custom_op_model_gives_upstreams_answer(run, upstream):
     report = run(
         Check("ops/upstream", (RegisterLibrary(BUNDLED), OpenSession(model), Run(feed)), outputs({"output": answer}))
     )
-    assert report.checks[0].summary == "python, java and dotnet agree bit for bit, and with the oracle"
+    assert report.checks[0].verdict == "match"
 
 
 # Every other model matches.
