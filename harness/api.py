@@ -22,8 +22,7 @@ from ort_parity.store.extracting import outputs_of
 from ort_parity.store.reader import StoredRun
 from ort_parity.suites.model_checks import model_checks
 from ort_parity.suites.spec import ModelSpec
-from ort_parity.suites.tensor_files.naming import Supply
-from ort_parity.suites.tensor_files.sources import parse_source
+from ort_parity.suites.tensor_files.sources import Supply, parse_source
 
 PathLike: TypeAlias = str | os.PathLike[str]
 # Arrays by name, or a file as --load-inputs takes it. A list holds several of either.

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from ort_parity.core.values.data import Array, Data
 from ort_parity.core.values.value_types import ContainerType, OpaqueType, TensorType, ValueType
+from ort_parity.core.wording import counted
 from ort_parity.errors import InputError, listing
 from ort_parity.suites.generation import generate_feeds
 from ort_parity.suites.model_file import ModelFile
@@ -12,9 +13,10 @@ from ort_parity.suites.spec import ModelSpec
 
 
 def feeds_for(model: ModelFile, spec: ModelSpec) -> list[dict[str, Data]]:
+    """The inputs of each iteration, by name."""
     if not spec.load_inputs:
         return generate_feeds(model.inputs, spec)
-    from ort_parity.suites.tensor_files.naming import load
+    from ort_parity.suites.tensor_files.loading import load
 
     if spec.input_shapes or spec.val_range or spec.iterations != 1:
         raise InputError(
@@ -23,18 +25,17 @@ def feeds_for(model: ModelFile, spec: ModelSpec) -> list[dict[str, Data]]:
         )
     declared = model.inputs | model.overridable
     feeds = load(spec.load_inputs, declared, list(model.inputs), "input")
-    required = [
-        name for name, type in model.inputs.items() if not (isinstance(type, ContainerType) and type.kind == "optional")
-    ]
+    required = [name for name, type in model.inputs.items() if not _is_optional(type)]
     for index, feed in enumerate(feeds):
-        if missing := [name for name in required if name not in feed]:
+        missing = [repr(name) for name in required if name not in feed]
+        if missing:
             where = f" in iteration {index}" if len(feeds) > 1 else ""
             raise InputError(
-                f"The loaded inputs have no {listing(map(repr, missing))}{where}",
-                "Give every input, as NAME:PATH or in one file.",
+                f"The loaded inputs have no {listing(missing)}{where}", "Give every input, as NAME:PATH or in one file."
             )
         for name, data in feed.items():
-            if isinstance(data, Array) and isinstance(type := declared[name], TensorType):
+            type = declared[name]
+            if isinstance(data, Array) and isinstance(type, TensorType):
                 require_fit(name, type, data.shape)
     return feeds
 
@@ -42,16 +43,23 @@ def feeds_for(model: ModelFile, spec: ModelSpec) -> list[dict[str, Data]]:
 def expected_outputs(
     model: ModelFile, spec: ModelSpec, exposed: Collection[str], iterations: int
 ) -> list[dict[str, Data]]:
+    """The expected outputs of each iteration, by name, or an empty list. `exposed` are inner tensors' names."""
     if not spec.load_outputs:
         return []
-    from ort_parity.suites.tensor_files.naming import load
+    from ort_parity.suites.tensor_files.loading import load
 
     declared: dict[str, ValueType | None] = dict.fromkeys(exposed)
-    declared |= {name: None if isinstance(type, OpaqueType) else type for name, type in model.outputs.items()}
+    for name, type in model.outputs.items():
+        declared[name] = None if isinstance(type, OpaqueType) else type
     expected = load(spec.load_outputs, declared, list(model.outputs), "output")
     if len(expected) != iterations or not all(expected):
+        covered = sum(1 for outputs in expected if outputs)
         raise InputError(
-            f"There are inputs for {iterations} iteration(s), and expected outputs for {sum(map(bool, expected))}",
+            f"There are inputs for {counted(iterations, 'iteration')}, and expected outputs for {covered}",
             "Give one set of outputs for each set of inputs.",
         )
     return expected
+
+
+def _is_optional(type: ValueType) -> bool:
+    return isinstance(type, ContainerType) and type.kind == "optional"

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from ort_parity.suites.tensor_files.naming import Supply
+    from ort_parity.suites.tensor_files.sources import Supply
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,23 @@
 """Reads two of a user's files or folders of tensors, with no model to say what they hold, for `diff`."""
 
-from contextlib import suppress
+from collections import Counter
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from ort_parity.core import labels
+from ort_parity.core.values.arrays import to_numpy
 from ort_parity.core.values.data import Array, Data
+from ort_parity.core.values.element_types import TYPES
 from ort_parity.core.values.value_types import TensorType
 from ort_parity.errors import InputError
-from ort_parity.suites.tensor_files.found import Found, Proto
-from ort_parity.suites.tensor_files.naming import typed
-from ort_parity.suites.tensor_files.protos import name_in
-from ort_parity.suites.tensor_files.sources import Source, read_source
+from ort_parity.suites.tensor_files.conversion import convert_value
+from ort_parity.suites.tensor_files.file_values import FileValue, Iteration
+from ort_parity.suites.tensor_files.folders import files_under, in_order, is_data_set
+from ort_parity.suites.tensor_files.formats import apply_name, is_tensor_file, read_file
+from ort_parity.suites.tensor_files.sources import Source
 
 
 class Dumps(NamedTuple):
@@ -22,40 +29,177 @@ class Dumps(NamedTuple):
     skipped: list[str]
 
 
+@dataclass(frozen=True)
+class _Entry:
+    """A value, and where on its side it lies."""
+
+    value: FileValue
+    iteration: int
+    # The file's path inside the side's folder, and which of its iterations this is. Empty if the side is one file.
+    place: str = ""
+    # The subfolder, with its slash. A data set is an iteration, and so is no part of this.
+    subfolder: str = ""
+
+    @property
+    def name(self) -> str:
+        return self.value.name or self.value.hint
+
+
 def read_dumps(old: Source, new: Source) -> Dumps:
-    """Reads every value of both sides."""
-    lefts, rights = _found_in(old), _found_in(new)
-    if len(lefts) == len(rights) == 1:
-        # One value on each side: whatever they are called, they are the pair.
-        name = next((found.name for found in (*lefts.values(), *rights.values()) if found.name), "the tensor")
-        lefts, rights = {name: next(iter(lefts.values()))}, {name: next(iter(rights.values()))}
+    """Reads every value of both sides. Raises InputError at a tensor file that cannot be read."""
+    old_entries, old_skipped = _read_side(old)
+    new_entries, new_skipped = _read_side(new)
+    old_values, new_values = _pair(old_entries, new_entries)
+    if all(_is_empty_list(entry.value) for entry in (*old_entries, *new_entries)):
+        raise InputError(f"{old.path} and {new.path} hold no element to compare", "Check what wrote them.")
     return Dumps(
-        {name: _typed_like(found, rights.get(name)) for name, found in lefts.items()},
-        {name: _typed_like(found, lefts.get(name)) for name, found in rights.items()},
-        [],
+        {name: _typed_like(value, new_values.get(name)) for name, value in old_values.items()},
+        {name: _typed_like(value, old_values.get(name)) for name, value in new_values.items()},
+        list(dict.fromkeys(old_skipped + new_skipped)),
     )
 
 
-def _found_in(source: Source) -> dict[str, Found]:
-    iterations = read_source(source, "input")
-    named = {
-        labels.prefix("", index, len(iterations)) + _name(found): found
-        for index, iteration in enumerate(iterations)
-        for found in iteration
-    }
-    if not named:
-        raise InputError(f"{source.path} holds no tensor", "Give a file that does.")
+def _read_side(source: Source) -> tuple[list[_Entry], list[str]]:
+    if source.path.is_dir():
+        entries, skipped = _read_folder(source)
+    else:
+        iterations = apply_name(source, read_file(source))
+        entries = [_Entry(value, index) for index, iteration in enumerate(iterations) for value in iteration]
+        skipped = []
+    if not entries:
+        raise InputError(f"{source.path} holds no tensor", "Give a file or folder that does.")
+    return entries, skipped
+
+
+def _read_folder(source: Source) -> tuple[list[_Entry], list[str]]:
+    if source.raw_layout:
+        raise InputError(f"{source.path} is a folder, so it has no layout", "Compare its files one by one.")
+    contents: dict[Path, list[Iteration]] = {}
+    skipped = []
+    for path in files_under(source.path):
+        iterations = read_file(replace(source, path=path)) if is_tensor_file(path) else []
+        if any(iterations):
+            contents[path.relative_to(source.path)] = iterations
+        else:
+            skipped.append(str(path))
+    entries = _entries_of(contents)
+    if source.name is not None and len(entries) == 1:
+        entries = [replace(entries[0], value=replace(entries[0].value, name=source.name))]
+    elif source.name is not None:
+        entries = [entry for entry in entries if entry.name == source.name]
+        if not entries:
+            raise InputError(f"{source.path} holds no value named {source.name!r}", "Give the path alone.")
+    return entries, skipped
+
+
+def _entries_of(contents: dict[Path, list[Iteration]]) -> list[_Entry]:
+    """Numbers the iterations: a folder's data sets in their order, and likewise its JSON files of values by name."""
+    data_set_numbers = _number_data_sets({file.parent for file in contents})
+    json_iterations: Counter[Path] = Counter()
+    entries = []
+    for file, iterations in contents.items():
+        for index, values in enumerate(iterations):
+            folder, iteration = file.parent, 0
+            if folder in data_set_numbers:
+                folder, iteration = folder.parent, data_set_numbers[folder]
+            elif file.suffix.lower() == ".json" and all(value.name is not None for value in values):
+                iteration = json_iterations[folder]
+                json_iterations[folder] += 1
+            place = f"{file}[{index}]" if index else str(file)
+            subfolder = f"{folder}/" if folder.parts else ""
+            entries += [_Entry(value, iteration, place, subfolder) for value in values]
+    return entries
+
+
+def _number_data_sets(folders: set[Path]) -> dict[Path, int]:
+    numbers = {}
+    siblings: Counter[Path] = Counter()
+    for data_set in in_order([folder for folder in folders if is_data_set(folder)]):
+        numbers[data_set] = siblings[data_set.parent]
+        siblings[data_set.parent] += 1
+    return numbers
+
+
+def _pair(old: list[_Entry], new: list[_Entry]) -> tuple[dict[str, FileValue], dict[str, FileValue]]:
+    """Each side's values, under names that are the same for the two of a pair and different for any others."""
+    if len(old) == len(new) == 1:
+        # One value on each side: whatever they are called, they are the pair.
+        name = old[0].value.name or new[0].value.name or "the tensor"
+        return {name: old[0].value}, {name: new[0].value}
+    old, new = _borrow_names(old, new), _borrow_names(new, old)
+    iterations = 1 + max(entry.iteration for entry in (*old, *new))
+    ambiguous: set[str] = set()
+    for side in (old, new):
+        uses = Counter(_short_name(entry, iterations) for entry in side)
+        ambiguous.update(name for name, count in uses.items() if count > 1)
+    return _by_name(old, iterations, ambiguous), _by_name(new, iterations, ambiguous)
+
+
+def _borrow_names(entries: list[_Entry], others: list[_Entry]) -> list[_Entry]:
+    """An `output_0.pb` with no name inside it goes by the name that the other side's has."""
+    names = {other.place: other.value.name for other in others if other.value.position is not None}
+    named = []
+    for entry in entries:
+        name = entry.value.name
+        if name is None and entry.place:
+            name = names.get(entry.place)
+        named.append(replace(entry, value=replace(entry.value, name=name)))
     return named
 
 
-def _name(found: Found) -> str:
-    return found.name or (name_in(found.value.content) if isinstance(found.value, Proto) else "") or found.hint
+def _short_name(entry: _Entry, iterations: int) -> str:
+    return labels.prefix("", entry.iteration, iterations) + entry.subfolder + entry.name
 
 
-def _typed_like(found: Found, other: Found | None) -> Data:
-    """Plain JSON has no types, so it takes the other file's where it can."""
-    if other and isinstance(found.value, list | int | float) and not isinstance(other.value, list | int | float):
-        model = typed(other, None)
-        with suppress(InputError):
-            return typed(found, TensorType(model.type) if isinstance(model, Array) else None)
-    return typed(found, None)
+def _by_name(entries: list[_Entry], iterations: int, ambiguous: set[str]) -> dict[str, FileValue]:
+    """A value goes by its own name, as a tolerance would name it, unless that takes its file to tell from another."""
+    values: dict[str, FileValue] = {}
+    for entry in entries:
+        name = _short_name(entry, iterations)
+        if name in ambiguous and entry.place:
+            name = f"{entry.place}:{entry.name}"
+        if name in values:
+            raise InputError(f"{entry.value.origin} and {values[name].origin} have one name", "Rename one.")
+        values[name] = entry.value
+    return values
+
+
+def _is_empty_list(value: FileValue) -> bool:
+    return _is_plain(value) and np.array(value.content, object).size == 0
+
+
+def _is_plain(value: FileValue) -> bool:
+    """Whether it is plain JSON, which has no element type of its own. A list of arrays is a sequence."""
+    if isinstance(value.content, list):
+        return not any(isinstance(item, np.ndarray) for item in value.content[:1])
+    return isinstance(value.content, int | float | str)
+
+
+def _typed_like(value: FileValue, other: FileValue | None) -> Data:
+    """Plain JSON takes the other side's type where its numbers fit that. Otherwise the types differ, as do they."""
+    own = convert_value(value, None)
+    if other is None or not _is_plain(value):
+        return own
+    pattern = convert_value(other, None)
+    if not isinstance(own, Array) or not isinstance(pattern, Array) or own.type == pattern.type:
+        return own
+    try:
+        if not _is_plain(other):
+            typed = convert_value(value, TensorType(pattern.type))
+        elif (own.type, pattern.type) == ("int64", "float64"):
+            # Some writers spell 1.0 as 1. As an array, it is converted only if that is exact.
+            typed = convert_value(replace(value, content=to_numpy(own)), TensorType(pattern.type))
+        else:
+            return own
+    except InputError:
+        return own
+    return own if _has_vanished_number(value, typed) else typed
+
+
+def _has_vanished_number(value: FileValue, typed: Data) -> bool:
+    """Dumps are compared bit for bit, so even a number that is tiny beside the others must not become zero."""
+    if not isinstance(typed, Array) or TYPES[typed.type].kind != "float":
+        return False
+    exact = convert_value(value, TensorType("float64"))
+    assert isinstance(exact, Array)
+    return bool(((to_numpy(typed) == 0) & (to_numpy(exact) != 0)).any())

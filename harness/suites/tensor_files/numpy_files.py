@@ -1,44 +1,59 @@
 """Reads .npy, .npz and raw dumps."""
 
-import io
 import math
+import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
 import numpy as np
 
 from ort_parity.core.values.arrays import NDArray, dtype_of
 from ort_parity.core.values.element_types import TYPES
-from ort_parity.errors import InputError, choices_remedy
-from ort_parity.suites.limits import require_room
-from ort_parity.suites.tensor_files.found import Found, Iteration
+from ort_parity.errors import InputError, choices_remedy, shortage_behind
+from ort_parity.suites.limits import HIGHEST_RANK, require_room
+from ort_parity.suites.tensor_files.file_values import FileValue, Iteration
+from ort_parity.suites.tensor_files.sources import RawLayout
 
-# Under NumPy's name, ONNX's, and NumPy's short code, such as f4.
-_RAW_TYPES = {
-    spelling: element.name
-    for element in TYPES.values()
-    if element.bits >= 8 and element.kind != "string"
-    for spelling in (
-        element.name,
-        element.onnx_name,
-        np.dtype(element.name).str[1:] if element.in_numpy else element.name,
-    )
-}
-_BYTE_ORDERS = {"big": ">", "be": ">", "little": "<", "le": "<"}
-_LAYOUTS = {"c": "C", "f": "F", "fortran": "F"}
+_BIG_ENDIAN_FLAGS = ("big", "be")
+_LITTLE_ENDIAN_FLAGS = ("little", "le")
+_COLUMN_MAJOR_FLAGS = ("f", "fortran")
+_ROW_MAJOR_FLAGS = ("c",)
+# A mapping keeps its file open, and a folder may hold more small files than a process can have open.
+_SMALLEST_MAPPED_FILE = 4 << 20
 
 
-def read_npy(source: Path | io.BytesIO, origin: object = None) -> NDArray:
-    with _understood(origin or source):
-        array: NDArray = np.load(source, mmap_mode="r" if isinstance(source, Path) else None, allow_pickle=False)
-        require_room(array.nbytes, str(origin or source))
-        return array
+def read_npy(path: Path) -> NDArray:
+    """The array in a .npy file. A large one is mapped, not copied."""
+    size = path.stat().st_size
+    if size < _SMALLEST_MAPPED_FILE:
+        with path.open("rb") as file:
+            return read_npy_bytes(file, size, str(path))
+    with _explaining_damage(path):
+        array: NDArray = np.load(path, mmap_mode="r", allow_pickle=False)
+    require_room(array.nbytes, str(path))
+    return array
+
+
+def read_npy_bytes(file: IO[bytes], size: int, origin: str) -> NDArray:
+    """The array in an open .npy file of `size` bytes."""
+    with _explaining_damage(origin):
+        # NumPy allocates what the header claims before it reads, so a damaged one would look like a lack of memory.
+        is_first_version = np.lib.format.read_magic(file) == (1, 0)
+        read_header = np.lib.format.read_array_header_1_0 if is_first_version else np.lib.format.read_array_header_2_0
+        shape, _, dtype = read_header(file)
+        if not dtype.hasobject and math.prod(shape) * dtype.itemsize > size:
+            raise ValueError("its data does not fill its shape")
+        file.seek(0)
+        array: NDArray = np.lib.format.read_array(file, allow_pickle=False)
+    return array
 
 
 def read_npz(path: Path) -> Iteration:
-    with _understood(path), np.load(path, allow_pickle=False) as archive:
-        members = archive.zip.infolist()
+    """Each array in a .npz file, under its key."""
+    with _explaining_damage(path), zipfile.ZipFile(path) as archive:
+        members = archive.infolist()
         if not all(member.filename.endswith(".npy") for member in members):
             raise InputError(
                 f"{path} is a zip file but no .npz; if it is PyTorch's, it is a pickle",
@@ -46,47 +61,83 @@ def read_npz(path: Path) -> Iteration:
             )
         require_room(sum(member.file_size for member in members), str(path))
         # numpy.savez gives this name to a single array passed with none.
-        return [
-            Found(archive[key], f"{key} in {path}", None if archive.files == ["arr_0"] else key, key)
-            for key in archive.files
-        ]
+        is_unnamed = archive.namelist() == ["arr_0.npy"]
+        values = []
+        for member in members:
+            key = member.filename.removesuffix(".npy")
+            with archive.open(member) as file:
+                array = read_npy_bytes(file, member.file_size, str(path))
+            values.append(FileValue(array, f"{key} in {path}", None if is_unnamed else key, key))
+    return values
 
 
-def read_raw(path: Path, type: str, shape_text: str, flag_text: str) -> NDArray:
-    order, layout = type[0] if type[0] in "<>" else "<", "C"
-    if (name := type.lstrip("<>")) not in _RAW_TYPES:
+def read_raw(path: Path, layout: RawLayout) -> NDArray:
+    """The array in a file of bare elements, which must fill the stated shape exactly."""
+    dtype = dtype_of(_raw_element(layout.type.lstrip("<>")))
+    is_big_endian, is_column_major = _raw_order(layout)
+    shape = _raw_shape(layout.shape)
+    size = path.stat().st_size
+    expected = math.prod(shape) * dtype.itemsize
+    if size != expected:
         raise InputError(
-            f"A raw dump cannot have the type {name!r}", choices_remedy(name, dict.fromkeys(_RAW_TYPES.values()))
+            f"{path} has {size:,} bytes, and {layout.type}[{layout.shape}] takes {expected:,}",
+            "Correct the type or the shape.",
         )
-    for flag in flag_text.lower().replace("-endian", "").split(":")[1:]:
-        if flag not in (*_BYTE_ORDERS, *_LAYOUTS):
-            raise InputError(f"{flag!r} is no byte order or memory layout", "Choose from: big, little, C, F.")
-        order, layout = _BYTE_ORDERS.get(flag, order), _LAYOUTS.get(flag, layout)
-    sizes = [size.strip() for size in shape_text.split(",") if size.strip()]
-    if not all(size.isdecimal() for size in sizes) or len(sizes) > 32:
-        raise InputError(f"[{shape_text}] is not a shape", "Write it as [1,3,224,224].")
-    dtype, shape = dtype_of(_RAW_TYPES[name]), tuple(map(int, sizes))
-    if (size := path.stat().st_size) != (expected := math.prod(shape) * dtype.itemsize):
-        raise InputError(
-            f"{path} has {size:,} bytes, and {name}[{shape_text}] takes {expected:,}", "Correct the type or the shape."
-        )
-    require_room(size, str(path))
+    # An empty array's other sizes must still be ones that can be indexed.
+    require_room(math.prod(each or 1 for each in shape) * dtype.itemsize, str(path))
     flat: NDArray = np.memmap(path, dtype, "r") if size else np.empty(0, dtype)
-    flat = flat.byteswap() if order == ">" else flat
-    return flat.reshape(shape[::-1]).T if layout == "F" else flat.reshape(shape)
+    if is_big_endian:
+        flat = flat.byteswap()
+    return flat.reshape(shape, order="F" if is_column_major else "C")
+
+
+def _raw_element(spelling: str) -> str:
+    """Takes NumPy's name, ONNX's, or NumPy's short code, such as f4."""
+    elements = [element for element in TYPES.values() if element.bits >= 8 and element.kind != "string"]
+    for element in elements:
+        if spelling in (element.name, element.onnx_name):
+            return element.name
+        if element.in_numpy and spelling == np.dtype(element.name).str[1:]:
+            return element.name
+    names = [element.name for element in elements]
+    raise InputError(f"A raw dump cannot have the type {spelling!r}", choices_remedy(spelling, names))
+
+
+def _raw_order(layout: RawLayout) -> tuple[bool, bool]:
+    """Whether the dump is big-endian, and whether it is column-major."""
+    is_big_endian = layout.type.startswith(">")
+    is_column_major = False
+    for flag in layout.flags.lower().replace("-endian", "").split(":")[1:]:
+        if flag in (*_BIG_ENDIAN_FLAGS, *_LITTLE_ENDIAN_FLAGS):
+            is_big_endian = flag in _BIG_ENDIAN_FLAGS
+        elif flag in (*_COLUMN_MAJOR_FLAGS, *_ROW_MAJOR_FLAGS):
+            is_column_major = flag in _COLUMN_MAJOR_FLAGS
+        else:
+            raise InputError(f"{flag!r} is no byte order or memory layout", "Choose from: big, little, C, F.")
+    return is_big_endian, is_column_major
+
+
+def _raw_shape(text: str) -> tuple[int, ...]:
+    sizes = [size.strip() for size in text.split(",") if size.strip()]
+    if len(sizes) > HIGHEST_RANK or not all(size.isdecimal() and len(size) < 20 for size in sizes):
+        raise InputError(f"[{text}] is not a shape", "Write it as [1,3,224,224].")
+    return tuple(map(int, sizes))
 
 
 @contextmanager
-def _understood(origin: object) -> Iterator[None]:
+def _explaining_damage(origin: object) -> Iterator[None]:
     try:
         yield
     except (InputError, PermissionError):
         raise
     except Exception as error:
+        if shortage_behind(error):
+            raise
         # NumPy passes on whatever its header parser, zipfile or zlib raised.
-        if "object" in str(error).lower() and ("pickle" in str(error) or "Python objects" in str(error)):
+        reason = str(error)
+        if "Object arrays" in reason or "Python objects" in reason:
             raise InputError(
                 f"{origin} holds Python objects, and unpickling them can run any code",
                 "Save a plain array: for strings, array.astype(str).",
             ) from None
-        raise InputError(f"{origin} is damaged or truncated ({str(error)[:100]})", "Save it again.") from None
+        raise InputError(f"{origin} is damaged or truncated ({reason[:100]})", "Save it again.") from None

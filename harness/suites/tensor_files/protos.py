@@ -1,7 +1,7 @@
 """Reads ONNX's own serialised values."""
 
 import math
-from typing import Any
+from typing import Any, assert_never
 
 from google.protobuf.message import DecodeError
 
@@ -10,8 +10,6 @@ from ort_parity.core.values.data import Array, from_elements
 from ort_parity.core.values.element_types import BY_ONNX_CODE
 from ort_parity.core.values.onnx_protos import pb
 from ort_parity.core.values.value_types import ContainerType, ValueType
-
-_CONTAINER_READERS = {"sequence": "to_list", "map": "to_dict", "optional": "to_optional"}
 
 
 def name_in(content: bytes) -> str:
@@ -26,25 +24,41 @@ def name_in(content: bytes) -> str:
 def read_proto(content: bytes, declared: ValueType | None) -> Any:
     """An array, or a list, dict or None for a container. Raises ValueError if it is damaged."""
     try:
-        if not isinstance(declared, ContainerType):
-            return to_numpy(tensor_array(pb.TensorProto.FromString(content)))
-        import onnx
-
-        proto = getattr(onnx, f"{declared.kind.title()}Proto").FromString(content)
-        return getattr(onnx.numpy_helper, _CONTAINER_READERS[declared.kind])(proto)
+        if isinstance(declared, ContainerType):
+            return _read_container(content, declared)
+        return to_numpy(tensor_array(pb.TensorProto.FromString(content)))
     except (DecodeError, TypeError, IndexError) as error:
         raise ValueError(f"it is not a serialised {declared or 'tensor'} ({error})") from None
 
 
+def _read_container(content: bytes, declared: ContainerType) -> Any:
+    import onnx
+
+    match declared.kind:
+        case "sequence":
+            return onnx.numpy_helper.to_list(onnx.SequenceProto.FromString(content))
+        case "map":
+            return onnx.numpy_helper.to_dict(onnx.MapProto.FromString(content))
+        case "optional":
+            return onnx.numpy_helper.to_optional(onnx.OptionalProto.FromString(content))
+        case _:
+            assert_never(declared.kind)
+
+
 def tensor_array(tensor: "pb.TensorProto") -> Array:
-    element, shape = BY_ONNX_CODE.get(tensor.data_type), tuple(tensor.dims)
-    if not element or min(shape, default=0) < 0 or tensor.data_location == tensor.EXTERNAL:
+    """The tensor's value. Raises ValueError if it is damaged, or keeps its data in another file."""
+    element = BY_ONNX_CODE.get(tensor.data_type)
+    shape = tuple(tensor.dims)
+    if not element or any(size < 0 for size in shape) or tensor.data_location == tensor.EXTERNAL:
         raise ValueError("it is not a serialised tensor with its data inside it")
-    if element.name == "string" and len(tensor.string_data) == math.prod(shape):
+    count = math.prod(shape)
+    if element.name == "string":
+        if len(tensor.string_data) != count:
+            raise ValueError("its data does not fill its shape")
         return from_elements("string", shape, tensor.string_data)
-    if tensor.HasField("raw_data") or element.name == "string":
+    if tensor.HasField("raw_data"):
         content = tensor.raw_data
-        if len(content) != element.size_in_bytes(math.prod(shape)) or element.name == "string":
+        if len(content) != element.size_in_bytes(count):
             raise ValueError("its data does not fill its shape")
         return Array(element.name, shape, memoryview(content))
     # The rarer encodings, one for each type, are worth the slow import.

@@ -1,104 +1,72 @@
-"""Reads `[NAME:]PATH[:TYPE[SHAPE][:big][:F]]` or `RUNNER@PATH`, whatever kind of file or folder that is."""
+"""Parses `[NAME:]PATH[:TYPE[SHAPE][:big][:F]]` and `RUNNER@PATH`. Reads no file, and imports nothing heavy."""
 
 import os
 import re
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import NamedTuple, TypeAlias
 
-from ort_parity.errors import InputError, reading
-from ort_parity.suites.tensor_files.found import Found, Iteration, Proto
-from ort_parity.suites.tensor_files.json_files import read_json
-from ort_parity.suites.tensor_files.numpy_files import read_npy, read_npz, read_raw
+from ort_parity.errors import InputError
 
-Side = Literal["input", "output"]
 _RAW_LAYOUT = re.compile(r":([<>]?\w+)\[([^\]]*)\]((?::[\w-]+)*)$")
-_RAW_REMEDY = "If it is a raw dump, state its layout, as in FILE:float32[1,3,224,224]."
+
+
+class RawLayout(NamedTuple):
+    """How to read a raw dump, as the user typed it."""
+
+    type: str
+    shape: str
+    # Each with its colon, as in `:big:F`.
+    flags: str
 
 
 @dataclass(frozen=True)
 class Source:
+    """A file or folder of tensors, and what the user said about it."""
+
     path: Path
     name: str | None = None
-    # The type, the shape and the flags, as typed.
-    raw_layout: tuple[str, str, str] | None = None
+    raw_layout: RawLayout | None = None
     # Of several in Polygraphy's results: the start of one runner's name.
     runner: str | None = None
 
 
+# A file, or values that are already in memory, by name.
+Supply: TypeAlias = Source | Mapping[str, object]
+
+
 def parse_source(text: str | Path, folder: Path = Path()) -> Source:
-    """Names and paths may both hold colons, so the path is the longest ending that exists."""
+    """The source that the text names, relative to `folder`. A Path is taken as a path and nothing more."""
     if isinstance(text, Path):
+        if not os.path.exists(folder / text):  # noqa: PTH110 (Path raises for a name that is too long)
+            raise _missing(folder / text)
         return Source(folder / text)
-    layout = None if os.path.lexists(folder / text) else _RAW_LAYOUT.search(text)
-    text = text[: layout.start()] if layout else text
-    for start in (0, *(separator.end() for separator in re.finditer("[:=@]", text))):
-        if text[start:] and os.path.exists(path := folder / os.path.expanduser(text[start:])):  # noqa: PTH110, PTH111
-            if text[start - 1 : start] == "@":
-                return Source(path, runner=text[: start - 1])
-            return Source(
-                path, text[: start - 1] if start else None, (layout[1], layout[2], layout[3]) if layout else None
-            )
-    raise InputError(f"There is no file or folder {folder / text}", "Write it as PATH or NAME:PATH.")
+
+    raw_layout = None
+    layout = _RAW_LAYOUT.search(text)
+    if layout and not os.path.lexists(folder / text):
+        raw_layout = RawLayout(*layout.groups())
+        text = text[: layout.start()]
+
+    # Names and paths may both hold colons, so the path is the longest ending that exists.
+    path = _existing(folder, text)
+    if path:
+        return Source(path, raw_layout=raw_layout)
+    for separator in re.finditer("[:=@]", text):
+        lead, path = text[: separator.start()], _existing(folder, text[separator.end() :])
+        if path and separator[0] == "@":
+            return Source(path, raw_layout=raw_layout, runner=lead)
+        if path:
+            return Source(path, lead, raw_layout)
+    raise _missing(folder / text)
 
 
-def read_source(source: Source, side: Side) -> list[Iteration]:
-    with reading(f"{side}s", source.path):
-        if source.path.is_dir():
-            return _read_folder(source, side)
-        iterations = _read_file(source)
-    if source.name is None:
-        return iterations
-    if any(len(iteration) != 1 for iteration in iterations):
-        # In a file of several, the name picks one.
-        iterations = [[found for found in iteration if found.name == source.name] for iteration in iterations]
-        if not all(iterations):
-            raise InputError(
-                f"{source.path} holds several values, and none is named {source.name!r}", "Give the path alone."
-            )
-    return [[replace(found, name=source.name) for found in iteration] for iteration in iterations]
+def _existing(folder: Path, text: str) -> Path | None:
+    # Path's own methods raise for an unknown user, and for a name that is too long.
+    path = folder / os.path.expanduser(text)  # noqa: PTH111
+    return path if text and os.path.exists(path) else None  # noqa: PTH110
 
 
-def _read_file(source: Source) -> list[Iteration]:
-    path = source.path
-    with path.open("rb") as file:
-        start = file.read(8)
-    if start.startswith(b"\x93NUMPY"):
-        if source.raw_layout:
-            raise InputError(f"{path} is a .npy file, which states its own layout", "Give its path alone.")
-        return [[Found(read_npy(path), str(path), hint=path.stem)]]
-    if source.raw_layout:
-        return [[Found(read_raw(path, *source.raw_layout), str(path), hint=path.stem)]]
-    if start.startswith(b"PK"):
-        return [read_npz(path)]
-    if path.suffix.lower() == ".pb":
-        numbered = re.fullmatch(r"(?:in|out)put_(\d+)", path.stem)
-        return [
-            [
-                Found(
-                    Proto(path.read_bytes()), str(path), hint=path.stem, position=int(numbered[1]) if numbered else None
-                )
-            ]
-        ]
-    if path.suffix.lower() == ".json" or start.lstrip(b"\xef\xbb\xbf \t\r\n")[:1] in (b"[", b"{"):
-        return read_json(path, source.runner)
-    if path.suffix.lower() in (".pkl", ".pickle", ".pt", ".pth"):
-        raise InputError(f"{path} is a pickle, and loading one can run any code", "Save the tensors with numpy.savez.")
-    raise InputError(f"{path} is no .npy, .npz, .pb or JSON file{'' if start else ': it is empty'}", _RAW_REMEDY)
-
-
-def _read_folder(source: Source, side: Side) -> list[Iteration]:
-    def in_order(pattern: str) -> list[Path]:
-        paths = (path for path in source.path.glob(pattern) if not path.name.startswith("."))
-        return sorted(paths, key=lambda path: (len(path.name), path.name))
-
-    if data_sets := in_order("test_data_set_*/"):
-        return [iteration for folder in data_sets for iteration in _read_folder(Source(folder), side)]
-    if files := in_order(f"{side}_*.pb") or in_order("*.npy"):
-        return [[found for file in files for found in _read_file(Source(file))[0]]]
-    if files := in_order("*.json"):
-        return [iteration for file in files for iteration in read_source(replace(source, path=file), side)]
-    raise InputError(
-        f"The folder {source.path} has no test_data_set_N, {side}_N.pb, .npy or .json in it",
-        "Name the files themselves.",
-    )
+def _missing(path: Path) -> InputError:
+    return InputError(f"There is no file or folder {path}", "Write it as PATH or NAME:PATH.")

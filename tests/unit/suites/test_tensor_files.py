@@ -19,7 +19,7 @@ from ort_parity.core.values.element_types import TYPES
 from ort_parity.core.values.value_types import ContainerType, TensorType
 from ort_parity.errors import InputError
 from ort_parity.models.samples import ordinary
-from ort_parity.suites.tensor_files.naming import load
+from ort_parity.suites.tensor_files.loading import load
 from ort_parity.suites.tensor_files.saving import save_inputs, save_outputs
 from ort_parity.suites.tensor_files.sources import parse_source
 

@@ -1,7 +1,9 @@
 """A value as a file gave it, before the model has said what it should be."""
 
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
+
+Side: TypeAlias = Literal["input", "output"]
 
 
 @dataclass(frozen=True)
@@ -12,9 +14,11 @@ class Proto:
 
 
 @dataclass(frozen=True)
-class Found:
+class FileValue:
+    """One value from a file, with all that the file says about its name."""
+
     # An array, a Proto, or what JSON holds, in which arrays may stand for lists.
-    value: Any
+    content: Any
     # For messages.
     origin: str
     # None where the file does not say.
@@ -26,4 +30,4 @@ class Found:
 
 
 # The values for one run of a model.
-Iteration: TypeAlias = list[Found]
+Iteration: TypeAlias = list[FileValue]

@@ -1,0 +1,87 @@
+"""Matches the values in a user's files to a model's inputs or outputs."""
+
+from collections.abc import Mapping, Sequence
+from typing import TypeAlias
+
+from ort_parity.core.values.data import Data
+from ort_parity.core.values.value_types import ValueType
+from ort_parity.errors import InputError, choices_remedy, listing
+from ort_parity.suites.tensor_files.conversion import convert_value
+from ort_parity.suites.tensor_files.file_values import FileValue, Iteration, Side
+from ort_parity.suites.tensor_files.folders import read_folder
+from ort_parity.suites.tensor_files.formats import apply_name, read_file
+from ort_parity.suites.tensor_files.sources import Source, Supply
+
+# The type of each name that a value may have. None where the model does not say.
+Declared: TypeAlias = Mapping[str, ValueType | None]
+_Values: TypeAlias = dict[str, Data]
+
+
+def load(supplies: Sequence[Supply], declared: Declared, main: Sequence[str], side: Side) -> list[_Values]:
+    """One dict per iteration. Files that hold different names add up; one that repeats a name starts a new iteration.
+
+    `main` are the names that a value with no name of its own can go by.
+    """
+    finished: list[_Values] = []
+    # The iterations that a further file can still add to.
+    current: list[_Values] = []
+    for supply in supplies:
+        for batch in _batches_in(supply, side):
+            loaded = [_by_name(iteration, declared, main, side) for iteration in batch]
+            if _add_up(current, loaded):
+                current = [earlier | later for earlier, later in zip(current, loaded, strict=True)]
+            else:
+                finished += current
+                current = loaded
+    return finished + current
+
+
+def _batches_in(supply: Supply, side: Side) -> list[list[Iteration]]:
+    if not isinstance(supply, Source):
+        values = [FileValue(content, f"the value given for {name!r}", name) for name, content in supply.items()]
+        return [[values]]
+    if supply.path.is_dir():
+        return read_folder(supply, side)
+    return [apply_name(supply, read_file(supply))]
+
+
+def _add_up(earlier: list[_Values], later: list[_Values]) -> bool:
+    if len(earlier) != len(later):
+        return False
+    return all(first.keys().isdisjoint(second) for first, second in zip(earlier, later, strict=True))
+
+
+def _by_name(iteration: Iteration, declared: Declared, main: Sequence[str], side: Side) -> _Values:
+    values = {}
+    for value in iteration:
+        name = _name_of(value, declared, main, side)
+        if name in values:
+            raise InputError(
+                f"{value.origin} is a second value for the {side} {name!r}", "Name each file, as NAME:PATH."
+            )
+        values[name] = convert_value(value, declared[name], may_round=side == "output")
+    return values
+
+
+def _name_of(value: FileValue, declared: Declared, main: Sequence[str], side: Side) -> str:
+    if value.name is not None:
+        if value.name not in declared:
+            raise InputError(
+                f"The model has no {side} {value.name!r}, which {value.origin} is for",
+                choices_remedy(value.name, declared),
+            )
+        return value.name
+    if value.position is not None:
+        if value.position >= len(main):
+            raise InputError(
+                f"The model has no {side} number {value.position}, which {value.origin} is for", "Check the folder."
+            )
+        return main[value.position]
+    if value.hint in declared:
+        return value.hint
+    if len(main) != 1:
+        raise InputError(
+            f"{value.origin} does not say which {side} it is for, of {listing(main) or 'none'}",
+            "Name it, as NAME:PATH.",
+        )
+    return main[0]
