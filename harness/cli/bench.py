@@ -1,33 +1,31 @@
+"""`ort-parity bench`: times a user's model in one binding after another, and watches for leaks."""
+
 import argparse
-from dataclasses import replace
-from typing import TYPE_CHECKING
 
-from ort_parity.cli import model_flags, shared
-from ort_parity.cli.flags import seconds
-from ort_parity.cli.model_runs import run_model
-from ort_parity.errors import InputError
+from ort_parity.cli import flags, shared
+from ort_parity.commands.plans import Request, bench_plan
+from ort_parity.suites.option_kinds import Seconds
+from ort_parity.suites.options import Option
 
-if TYPE_CHECKING:
-    from ort_parity.core.check import Check
+_SECONDS = Option(
+    ("--seconds",),
+    Seconds(),
+    help="of soak in each binding, at most (default: %(default)g)",
+    group="the soak",
+    metavar="SECONDS",
+    default=5.0,
+    example="30",
+    key="seconds",
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    model_flags.add_arguments(parser)
-    parser.add_argument(
-        "--seconds", type=seconds, default=5, help="of soak in each binding, at most (default: %(default)g)"
-    )
-    shared.add_run_arguments(parser)
+    """Declares the command's flags."""
+    flags.add_grouped_flags(parser, [_SECONDS])
+    shared.add_model_arguments(parser)
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    if arguments.no_device:
-        raise InputError("There is nothing to time with --no-device", "Leave it out.")
-    spec, settings = model_flags.model_spec(arguments), shared.settings_from(arguments)
-
-    def checks() -> "list[Check]":
-        from ort_parity.suites.model_checks import ModelPlan
-
-        plan = ModelPlan(spec, settings.providers)
-        return [plan.benchmark(provider, arguments.seconds) for provider in settings.providers]
-
-    return run_model(arguments, spec, replace(settings, timeout=settings.timeout + 2 * arguments.seconds), checks)
+    """Prints the report, and returns the exit status."""
+    request = Request(flags.given_options(arguments), flags.rerun_command(arguments.argv))
+    return shared.run_and_show(bench_plan(shared.chosen_model(arguments), arguments.seconds, request))

@@ -1,95 +1,113 @@
-"""Flags and argument types that several commands use. Imports nothing heavy."""
+"""Makes flags out of declared options, and reads their values back. Imports nothing heavy."""
 
 import argparse
-import math
-from collections.abc import Callable, Sequence
-from pathlib import Path
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
 from ort_parity.core.expectations import Tolerances
-from ort_parity.errors import InputError
-from ort_parity.providers.registry import known_providers
+from ort_parity.suites.options import Given, Option
+from ort_parity.suites.spec import ALL_OPTIONS
 
-T = TypeVar("T")
-MANY: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
+_NARGS = {"none": 0, "one": None, "several": "+"}
+# The attribute of the parsed arguments that holds, by key, the words that were typed for each option.
+_TYPED = "typed_words"
 
-
-def comma_list(text: str) -> list[str]:
-    if not (items := [item.strip().lower() for item in text.split(",") if item.strip()]):
-        raise argparse.ArgumentTypeError("it names nothing")
-    return items
+# A parser's or a group's `add_argument`.
+AddArgument = Callable[..., object]
 
 
-def seconds(text: str) -> float:
-    if not 0 < float(text) < math.inf:
-        raise argparse.ArgumentTypeError(f"{text} is not a positive number of seconds")
-    return float(text)
+class _SetOption(argparse.Action):
+    """Gives an option the value that all of its uses so far spell."""
+
+    def __init__(self, *arguments: Any, option: Option, **keywords: Any) -> None:
+        super().__init__(*arguments, **keywords)
+        self._option = option
+
+    def __call__(self, parser: Any, namespace: argparse.Namespace, values: Any, flag: str | None = None) -> None:
+        words = vars(namespace).setdefault(_TYPED, {}).setdefault(self.dest, [])
+        words += [values] if isinstance(values, str) else values
+        setattr(namespace, self.dest, self._option.parse(words))
 
 
-def add_selection_arguments(add: Callable[..., object]) -> None:
+def add_flag(add: AddArgument, option: Option) -> None:
+    """Adds an option's flag. Once parsed, the attribute named by its key has its value, or its default."""
     add(
-        "-k",
-        dest="patterns",
-        action="append",
-        default=[],
-        metavar="PATTERN",
-        help="only ids that contain this; repeatable",
-    )
-    add("--shard", type=shard, metavar="I/N", help="only the Ith of N even parts of those, from 1")
-
-
-def shard(text: str) -> tuple[int, int]:
-    number, _, count = text.partition("/")
-    if not (number.isdecimal() and count.isdecimal() and 1 <= int(number) <= int(count)):
-        raise argparse.ArgumentTypeError(f"{text} is not I/N with I from 1 to N")
-    return int(number), int(count)
-
-
-def add_suite_argument(add: Callable[..., object]) -> None:
-    add(
-        "suite",
-        nargs="?",
-        metavar="SUITE",
-        help="a suite.toml, or `onnx` for the standard's cases (default: the bundled checks)",
+        *sorted(option.flags, key=lambda flag: flag.startswith("--")),
+        action=_SetOption,
+        option=option,
+        dest=option.key,
+        nargs=_NARGS[option.kind.words],
+        default=option.default,
+        metavar=option.metavar,
+        help=option.help,
     )
 
 
-def add_known_argument(add: Callable[..., object]) -> None:
-    add("--known", type=Path, action="append", default=[], metavar="FILE", help="add or retire known differences")
+def add_grouped_flags(parser: argparse.ArgumentParser, options: Iterable[Option]) -> None:
+    """Adds each option's flag under its own heading."""
+    groups = {}
+    for option in options:
+        if option.group not in groups:
+            groups[option.group] = parser.add_argument_group(option.group)
+        add_flag(groups[option.group].add_argument, option)
 
 
-def add_provider_argument(add: Callable[..., object]) -> None:
-    help = "cpu, cuda or tensorrt, each checked apart; tensorrt+cuda is one session's chain (default: cpu)"
-    add("-p", "--providers", type=comma_list, action="extend", metavar="PROVIDER,...", help=help)
+def given_options(arguments: argparse.Namespace) -> Given:
+    """The values of those options whose flags were typed."""
+    return {key: getattr(arguments, key) for key in getattr(arguments, _TYPED, ())}
+
+
+def rerun_command(argv: Sequence[str], also_without: Sequence[str] = ()) -> list[str]:
+    """The command line less the flags that choose checks or places, so that a report can add one check's id."""
+    dropped = [flag for option in ALL_OPTIONS.values() if not option.in_rerun for flag in option.flags]
+    dropped += also_without
+    short_flags = tuple(flag for flag in dropped if not flag.startswith("--"))
+    command = ["ort-parity"]
+    words = iter(argv)
+    for word in words:
+        has_value_attached = word.partition("=")[0] in dropped or word.startswith(short_flags)
+        if word in dropped:
+            next(words, None)
+        elif not has_value_attached:
+            command.append(word)
+    return command
+
+
+def add_suite_argument(add: AddArgument) -> None:
+    """Adds the optional SUITE."""
+    help = "a suite.toml, or `onnx` for the standard's cases (default: the bundled checks)"
+    add("suite", nargs="?", metavar="SUITE", help=help)
+
+
+def add_known_argument(add: AddArgument) -> None:
+    """Adds --known, whose paths are then in `known`."""
+    add_flag(add, ALL_OPTIONS["known"])
+
+
+def add_provider_argument(add: AddArgument) -> None:
+    """Adds -p."""
+    add_flag(add, ALL_OPTIONS["providers"])
 
 
 def chosen_providers(arguments: argparse.Namespace) -> tuple[str, ...]:
-    return known_providers(arguments.providers or ["cpu"])
+    """What -p asked for, or the default."""
+    return tuple(arguments.providers)
 
 
-def add_tolerance_arguments(add: Callable[..., object]) -> None:
-    add("--atol", "--abs-tol", **MANY, metavar="[NAME:]X", help="a float passes if it is within this")
-    add("--rtol", "--rel-tol", **MANY, metavar="[NAME:]X", help="or within this fraction of the reference")
+def add_tolerance_arguments(add: AddArgument) -> None:
+    """Adds --atol and --rtol."""
+    add_flag(add, ALL_OPTIONS["atol"])
+    add_flag(add, ALL_OPTIONS["rtol"])
 
 
 def chosen_tolerances(arguments: argparse.Namespace) -> Tolerances:
-    return Tolerances(
-        by_name("--atol", arguments.atol, float, "1e-5"), by_name("--rtol", arguments.rtol, float, "1e-5")
-    )
+    """What --atol and --rtol asked for."""
+    return Tolerances(arguments.atol, arguments.rtol)
 
 
-def by_name(flag: str, texts: Sequence[str], parse: Callable[[str], T], example: str) -> dict[str, T]:
-    """Parses `[NAME:]VALUE` items. Names may hold colons, as TensorFlow's do; no name is "", for all the others."""
-    parsed = {}
-    for text in rejoined(texts):
-        name, _, value = text.rpartition(":")
-        try:
-            parsed[name] = parse(value.strip())
-        except ValueError:
-            raise InputError(f"Cannot understand {flag} {text}", f"Write it as {flag} {example}.") from None
-    return parsed
-
-
-def rejoined(words: Sequence[str]) -> list[str]:
-    """The shell splits `x:[1, 3]` at its space."""
-    return "\0".join(words).replace(",\0", ",").split("\0") if words else []
+def comma_list(text: str) -> list[str]:
+    """An argparse type: names between commas, in lower case."""
+    names = [name.strip().lower() for name in text.split(",") if name.strip()]
+    if not names:
+        raise argparse.ArgumentTypeError("it names nothing")
+    return names

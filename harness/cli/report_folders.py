@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 from ort_parity.bindings import BINDINGS
-from ort_parity.commands.folders import DEFAULT_OUT, gathered_folders
+from ort_parity.commands.folders import gathered_folders
 
 _RUNNING_COMMANDS = ("run", "check", "bench")
 
@@ -26,7 +26,12 @@ def report_folders(argv: list[str]) -> list[Path]:
         return list(gathered_folders(gather, _bindings(flags.bindings), out))
     if out:
         return [out]
-    return [DEFAULT_OUT] if argv[0] in _RUNNING_COMMANDS else []
+    if argv[0] not in _RUNNING_COMMANDS:
+        return []
+    # Late, so that a failure to import it is reported as any other is.
+    from ort_parity.suites.spec import RunSpec
+
+    return [RunSpec().out]
 
 
 def _lenient_parser() -> argparse.ArgumentParser:

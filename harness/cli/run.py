@@ -1,34 +1,38 @@
-import argparse
-from dataclasses import replace
-from pathlib import Path
+"""`ort-parity run`: runs the bundled checks, a suite, or the ONNX standard's cases."""
 
-from ort_parity.cli import shared
-from ort_parity.cli.flags import add_suite_argument
-from ort_parity.commands.plans import Overrides, plan_for
+import argparse
+
+from ort_parity.cli import flags, shared
+from ort_parity.commands.gathering import gather, gathering_plan
+from ort_parity.commands.plans import Request, plan_for
+from ort_parity.commands.saving import save_values
+from ort_parity.suites.option_kinds import OnePath
+from ort_parity.suites.options import Option
+from ort_parity.suites.spec import RUN_OPTIONS
+
+_GATHER = Option(
+    ("--gather",),
+    OnePath(),
+    help="run into DIR/BINDING, then merge with the other bindings' current runs there into DIR/report, or --out",
+    group="the run",
+    metavar="DIR",
+    key="gather",
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_suite_argument(parser.add_argument)
-    shared.add_run_arguments(parser)
-    parser.add_argument(
-        "--gather",
-        type=Path,
-        metavar="DIR",
-        help="run into DIR/BINDING, then merge with the other bindings' current runs there into DIR/report, or --out",
-    )
+    """Declares the command's flags."""
+    flags.add_suite_argument(parser.add_argument)
+    flags.add_grouped_flags(parser, [*RUN_OPTIONS.values(), _GATHER])
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    settings = shared.settings_from(arguments)
-    if arguments.gather:
-        settings = replace(settings, out=arguments.gather / "-".join(settings.bindings))
-    overrides = Overrides(
-        *map(bool, (arguments.bindings, arguments.providers, arguments.ort_version, arguments.timeout))
-    )
-    report = shared.run_plan(plan_for(arguments.suite, settings, overrides)).report
+    """Prints the report, and returns the exit status."""
+    request = Request(flags.given_options(arguments), flags.rerun_command(arguments.argv, _GATHER.flags))
     if not arguments.gather:
-        return shared.show(report, settings.out)
-    from ort_parity.commands.merge import gather_runs
-
-    merged = arguments.out or arguments.gather / "report"
-    return shared.show(gather_runs(settings.out, merged), merged)
+        return shared.run_and_show(plan_for(arguments.suite, request))
+    plan, folders = gathering_plan(arguments.suite, request, arguments.gather)
+    outcome = shared.run_with_progress(plan)
+    status = shared.show(gather(folders), folders.merged)
+    save_values(plan.models, outcome.runs[0])
+    return status

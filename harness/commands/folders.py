@@ -8,8 +8,6 @@ from typing import NamedTuple
 
 from ort_parity.errors import InputError, writing
 
-DEFAULT_OUT = Path("parity-run")
-
 
 class GatheredFolders(NamedTuple):
     """The two folders that `run --gather` writes."""

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ort_parity.bindings import BINDINGS, known_bindings
+from ort_parity.bindings import BINDINGS, declaration, known_bindings
 from ort_parity.core.versions import DEFAULT_VERSION, full_version
 from ort_parity.errors import reading
 from ort_parity.execute.recipes import recipe
@@ -15,23 +15,36 @@ from ort_parity.provision.packages import PackageRequest
 def wanted_packages(
     versions: Mapping[str, str], files: Mapping[str, Sequence[Path]], native: str | Path | None = None
 ) -> dict[str, PackageRequest]:
-    """`versions` is by binding, with "" for the others. `native` is a folder, or "wheel"."""
+    """The package of every binding. `versions` is by binding, with "" for the rest. `native` is a folder or "wheel"."""
     known_bindings([*filter(None, versions), *files])
+    general_version = versions.get("", DEFAULT_VERSION)
     wanted = {}
     for binding in BINDINGS:
-        packages = tuple(file.absolute() for file in files.get(binding, ()))
-        for file in packages:
-            with reading("package", file):
-                file.open("rb").close()
-        if packages:
-            recipe(binding).check_packages(packages)
-        wanted[binding] = PackageRequest(
-            full_version(versions.get(binding, versions.get("", DEFAULT_VERSION))), packages
-        )
+        version = full_version(versions.get(binding, general_version))
+        wanted[binding] = PackageRequest(version, _vetted_files(binding, files.get(binding, ())))
     if native:
-        build = wanted["python"] if native == "wheel" else Path(native).expanduser().absolute()
-        if isinstance(build, Path):
-            core_library(build)
-        # Python's module has its own copy of ONNX Runtime inside it.
-        wanted |= {binding: replace(wanted[binding], native=build) for binding in BINDINGS if binding != "python"}
+        build = _native_build(native, wanted)
+        for binding in BINDINGS:
+            if not declaration(binding).embeds_native:
+                wanted[binding] = replace(wanted[binding], native=build)
     return wanted
+
+
+def _vetted_files(binding: str, files: Sequence[Path]) -> tuple[Path, ...]:
+    packages = tuple(file.absolute() for file in files)
+    for file in packages:
+        with reading("package", file):
+            file.open("rb").close()
+    if packages:
+        recipe(binding).check_packages(packages)
+    return packages
+
+
+def _native_build(native: str | Path, wanted: Mapping[str, PackageRequest]) -> Path | PackageRequest:
+    if native == "wheel":
+        # The wheel is the package of the binding that has ONNX Runtime inside it.
+        return next(wanted[binding] for binding in BINDINGS if declaration(binding).embeds_native)
+    folder = Path(native).absolute()
+    # Refuses a folder that has none.
+    core_library(folder)
+    return folder

@@ -1,92 +1,146 @@
-"""What `run` can be asked for: the bundled checks, the ONNX standard's cases, or a user's suite."""
+"""Turns what a user asks of `run`, `check`, `bench` or `list` into a plan, and runs it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ort_parity.bindings import known_bindings
+from ort_parity.commands.packages import wanted_packages
+from ort_parity.commands.saving import require_safe_destinations
 from ort_parity.commands.settings import Settings
-from ort_parity.core.selection import select_ids
-from ort_parity.core.versions import full_version
+from ort_parity.core.selection import ids_in_shard, select_ids
 from ort_parity.errors import InputError
+from ort_parity.providers.registry import DEFAULT_PROVIDER, platform_of, providers_in
 from ort_parity.provision.cache import Cache
-from ort_parity.provision.packages import PackageRequest
+from ort_parity.suites.limits import MOST_SECONDS
+from ort_parity.suites.option_kinds import as_path
+from ort_parity.suites.options import Given, combine, only
+from ort_parity.suites.spec import RUN_OPTIONS, ModelOnProviders, ModelSpec, RunSpec
 
 if TYPE_CHECKING:
+    from ort_parity.commands.progress import Progress
+    from ort_parity.commands.run.running import Outcome
     from ort_parity.core.check import Check
-    from ort_parity.suites.suite_file import Suite
+    from ort_parity.execute.pool import WorkerPool
 
+# In place of a suite's path, this asks for the ONNX standard's cases.
 STANDARD = "onnx"
 
 
 @dataclass(frozen=True)
-class Overrides:
-    """What the caller has asked for outright. Where it is silent, a suite's own settings hold."""
+class Request:
+    """What the caller has asked for outright. Where it is silent, a suite's options hold, and then the defaults."""
 
-    bindings: bool = False
-    providers: bool = False
-    versions: bool = False
-    timeout: bool = False
+    options: Given
+    # The command line that would run the same checks, if there is one.
+    command: Sequence[str] = ()
+
+    def spec(self, suite_options: Given | None = None) -> RunSpec:
+        """The run's options, laid over any of a suite's."""
+        return RunSpec(**combine(suite_options or {}, only(self.options, RUN_OPTIONS), RUN_OPTIONS))
 
 
 @dataclass(frozen=True)
 class Plan:
+    """Checks, and how to run them."""
+
     # Deferred, so that workers can start meanwhile.
-    checks: "Callable[[Cache], Sequence[Check]]"
+    make_checks: "Callable[[Cache], Sequence[Check]]"
     # One for each set of ONNX Runtime versions to run the checks in.
     rounds: Sequence[Settings]
+    # The user's models that the checks come from.
+    models: Sequence[ModelOnProviders] = ()
+    # The file that names those models, if there is one.
+    suite_file: Path | None = None
+    # The folder into which the run is merged afterwards, if it is.
+    merged_into: Path | None = None
+
+    @property
+    def out(self) -> Path:
+        """The run folder."""
+        return self.rounds[0].out
 
 
-def plan_for(suite: str | None, settings: Settings, overrides: Overrides) -> Plan:
+def plan_for(suite: str | None, request: Request) -> Plan:
+    """The plan of `run`: a suite's file, the ONNX standard's cases, or with None the bundled checks."""
+    spec = request.spec()
     if suite is None:
-        return Plan(lambda cache: _bundled(settings.providers), [settings])
+        return Plan(lambda cache: _bundled_checks(spec.providers), [_settings(spec, request)])
     if suite == STANDARD:
-        if list(settings.providers) != ["cpu"]:
+        if list(spec.providers) != [DEFAULT_PROVIDER]:
             raise InputError("The ONNX standard's cases run only on the CPU", "Leave out -p.")
-        return Plan(standard_cases, [settings])
-    from ort_parity.suites.suite_file import read_suite
-
+        return Plan(standard_cases, [_settings(spec, request)])
     if suite.endswith(".onnx"):
         raise InputError(f"{suite} is a model, not a suite", f"Use `ort-parity check {suite}`.")
-    return suite_plan(read_suite(Path(suite)), settings, overrides)
+    return _suite_plan(as_path(suite, Path()), request)
 
 
-def suite_plan(suite: "Suite", settings: Settings, overrides: Overrides) -> Plan:
-    providers = [settings.providers if overrides.providers else entry.providers for entry in suite.entries]
-    pairs = list(zip(suite.entries, providers, strict=True))
-    settings = replace(
-        settings,
-        bindings=settings.bindings if overrides.bindings or not suite.bindings else known_bindings(suite.bindings),
-        providers=list(dict.fromkeys(provider for each in providers for provider in each)),
-        timeout=settings.timeout if overrides.timeout or not suite.timeout else suite.timeout,
-        spare=[path for entry in suite.entries for path in entry.spec.paths()],
-        known=[*suite.known_files, *suite.differences, *settings.known],
-    )
+def check_plan(model: ModelSpec, request: Request) -> Plan:
+    """The plan of `check`."""
+    spec = request.spec()
 
-    def checks(cache: Cache) -> "list[Check]":
+    def make_checks(cache: Cache) -> "list[Check]":
         from ort_parity.suites.model_checks import model_checks
 
-        # Only the models that were picked are read. A suite's options may be for any of its providers.
-        ids = {
-            entry.spec.check_id(name): entry
-            for entry, chosen in pairs
-            for name in (*chosen, *(f"{each}/options" for each in chosen))
-        }
-        picked = [ids[id] for id in select_ids(ids, settings.patterns)]
-        everywhere = [provider for entry in suite.entries for provider in entry.providers]
-        return [
-            check
-            for entry, chosen in pairs
-            if any(entry is each for each in picked)
-            for check in model_checks(entry.spec, chosen, no_device=settings.no_device, options_for=everywhere)
-        ]
+        return model_checks(model, spec.providers, no_device=spec.no_device)
 
-    versions = [] if overrides.versions else suite.versions
-    return Plan(checks, [replace(settings, packages=_at_versions(settings, each)) for each in versions] or [settings])
+    models = [ModelOnProviders(model, spec.providers)]
+    return Plan(make_checks, [_settings(spec, request, models)], models)
+
+
+def bench_plan(model: ModelSpec, seconds: float, request: Request) -> Plan:
+    """The plan of `bench`, with a soak of up to `seconds` in each binding."""
+    spec = request.spec()
+    if spec.no_device:
+        raise InputError("There is nothing to time with --no-device", "Leave it out.")
+
+    def make_checks(cache: Cache) -> "list[Check]":
+        from ort_parity.suites.model_checks import ModelPlan
+
+        model_plan = ModelPlan(model, spec.providers)
+        return [model_plan.benchmark(provider, seconds) for provider in spec.providers]
+
+    # The soak does not count against the timeout. Much past twice the limit, the system's timers overflow.
+    timeout = min(spec.timeout + 2 * seconds, 2 * MOST_SECONDS)
+    models = [ModelOnProviders(model, spec.providers)]
+    return Plan(make_checks, [_settings(replace(spec, timeout=timeout), request, models)], models)
+
+
+def list_ids(suite: str | None, request: Request) -> list[str]:
+    """The ids of the checks that `run` would run, in order. Starts no binding, and opens none of a suite's models."""
+    plan = plan_for(suite, request)
+    settings = plan.rounds[0]
+    if plan.models:
+        ids = [id for model in plan.models for id in _ids_of(model, settings.no_device)]
+    else:
+        ids = [check.id for check in plan.make_checks(Cache())]
+    chosen = ids_in_shard(select_ids(ids, settings.patterns), settings.shard)
+    return [id for id in ids if id in chosen]
+
+
+def run_plan(plan: Plan, pool: "WorkerPool", progress: "Progress") -> "Outcome":
+    """Runs the plan on the pool's workers, and writes its run folder and reports."""
+    from ort_parity.commands.run.running import run_checks
+
+    checks = plan.make_checks(pool.cache)
+    require_safe_destinations(plan, checks)
+    return run_checks(checks, plan.rounds, pool, progress)
+
+
+def run_in_new_workers(plan: Plan, progress: "Progress") -> "Outcome":
+    """Runs the plan on workers of its own. They are started first, so that they come up while the checks are made."""
+    from ort_parity.execute.pool import WorkerPool
+
+    settings = plan.rounds[0]
+    with WorkerPool(progress.note) as pool:
+        # Any other provider's workers wait until it is known whether the machine can run it.
+        if DEFAULT_PROVIDER in settings.providers:
+            pool.warm_up(settings.chosen_packages(), platform_of(DEFAULT_PROVIDER))
+        return run_plan(plan, pool, progress)
 
 
 def standard_cases(cache: Cache) -> "list[Check]":
+    """The ONNX standard's node cases, which are written into the cache on first use."""
     from ort_parity.suites import onnx_standard
 
     folder = cache.entry(
@@ -99,17 +153,66 @@ def standard_cases(cache: Cache) -> "list[Check]":
     return onnx_standard.standard_checks(folder / "cases")
 
 
-def _bundled(providers: Sequence[str]) -> "list[Check]":
+def _bundled_checks(providers: Sequence[str]) -> "list[Check]":
     from ort_parity.catalogue.families import bundled_checks
 
     return bundled_checks(providers)
 
 
-def _at_versions(settings: Settings, versions: dict[str, str]) -> dict[str, PackageRequest]:
-    def moved(binding: str, wanted: PackageRequest) -> PackageRequest:
-        native = moved("python", wanted.native) if isinstance(wanted.native, PackageRequest) else wanted.native
-        return replace(
-            wanted, version=full_version(versions.get(binding, versions.get("", wanted.version))), native=native
-        )
+def _suite_plan(path: Path, request: Request) -> Plan:
+    from ort_parity.suites.suite_file import read_suite
 
-    return {binding: moved(binding, wanted) for binding, wanted in settings.packages.items()}
+    suite = read_suite(path)
+    spec = request.spec(suite.run_options)
+    models = suite.models
+    if "providers" in request.options:
+        models = [replace(model, providers=spec.providers) for model in models]
+    spec = replace(spec, providers=_providers_of(models))
+
+    def make_checks(cache: Cache) -> "list[Check]":
+        from ort_parity.suites.model_checks import model_checks
+
+        picked = select_ids({id for model in models for id in _ids_of(model, spec.no_device)}, spec.select)
+        # The suite's own options may be for any of its providers, even one that is not checked now.
+        options_for = _providers_of(suite.models)
+        checks = []
+        # Only the models that were picked are read.
+        for model in models:
+            if picked.intersection(_ids_of(model, spec.no_device)):
+                checks += model_checks(model.spec, model.providers, no_device=spec.no_device, options_for=options_for)
+        return checks
+
+    versions: Sequence[Mapping[str, str]] = [spec.ort_version]
+    if suite.ort_versions and "ort_version" not in request.options:
+        versions = suite.ort_versions
+    rounds = [_settings(replace(spec, ort_version=version), request, models) for version in versions]
+    return Plan(make_checks, rounds, models, path)
+
+
+def _providers_of(models: Sequence[ModelOnProviders]) -> list[str]:
+    return list(dict.fromkeys(provider for model in models for provider in model.providers))
+
+
+def _ids_of(model: ModelOnProviders, no_device: bool) -> list[str]:
+    """The ids that `model_checks` would give, which takes reading the model."""
+    ids = [model.spec.check_id(provider) for provider in model.providers]
+    if no_device:
+        with_options = [provider for provider in model.providers if providers_in(provider)[0].options_platform]
+        ids += [f"{model.spec.check_id(provider)}/options" for provider in with_options]
+    return ids
+
+
+def _settings(spec: RunSpec, request: Request, models: Sequence[ModelOnProviders] = ()) -> Settings:
+    return Settings(
+        out=spec.out,
+        bindings=spec.bindings,
+        packages=wanted_packages(spec.ort_version, spec.packages, spec.native),
+        providers=spec.providers,
+        no_device=spec.no_device,
+        known=spec.known,
+        patterns=spec.select,
+        shard=spec.shard,
+        timeout=spec.timeout,
+        spare=[path for model in models for path in model.spec.paths()],
+        command=request.command,
+    )

@@ -1,158 +1,102 @@
 """Reads a user's suite.toml."""
 
-import math
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from msgspec import Struct
 
 from ort_parity.catalogue.known import validated
 from ort_parity.core.known import KnownDifference
 from ort_parity.core.toml_files import convert_table, read_table
-from ort_parity.errors import InputError
-from ort_parity.providers.registry import known_providers
-from ort_parity.suites.spec import ModelSpec
+from ort_parity.errors import InputError, choices_remedy
+from ort_parity.suites.option_kinds import as_path, items_of
+from ort_parity.suites.options import Given, Option, SuiteTable, combine, located, only, read_options
+from ort_parity.suites.spec import ALL_OPTIONS, MODEL_OPTIONS, RUN_OPTIONS, ModelOnProviders, ModelSpec, RunSpec
 
-BindingName = Literal["python", "java", "dotnet"]
-_Scalar = str | int | bool
-_Strings = str | list[str]
-
-
-class _Shared(Struct, forbid_unknown_fields=True, kw_only=True):
-    """Keys of the whole suite, which a model's own replace or add to."""
-
-    libraries: _Strings = []
-    providers: _Strings = []
-    session_options: dict[str, _Scalar] = {}
-    provider_options: dict[str, _Scalar] = {}
-    atol: float | dict[str, float] = {}
-    rtol: float | dict[str, float] = {}
+# The keys of each table that are no options.
+_OWN_KEYS: dict[SuiteTable, tuple[str, ...]] = {"suite": ("model", "difference", "ort_versions"), "model": ("path",)}
 
 
-class _Model(_Shared, kw_only=True):
-    path: str
-    name: str = ""
-    input_shapes: dict[str, list[int]] = {}
-    val_range: tuple[int | float, int | float] | dict[str, tuple[int | float, int | float]] = {}
-    allow_cpu: _Strings = []
-    seed: int = 1
-    iterations: int = 1
-    load_inputs: _Strings = []
-    load_outputs: _Strings = []
-    onnx_outputs: _Strings = []
+class _Tables(Struct):
+    """The suite's lists of tables."""
 
-
-class _SuiteFile(_Shared, kw_only=True):
-    model: list[_Model]
-    bindings: list[BindingName] = []
-    # Each is one release for all bindings, or a table by binding.
-    ort_versions: str | list[str | dict[BindingName, str]] = []
-    timeout: float | None = None
-    known: _Strings = []
+    model: list[dict[str, Any]] = []
     difference: list[KnownDifference] = []
 
 
 @dataclass(frozen=True)
-class Entry:
-    spec: ModelSpec
-    providers: tuple[str, ...]
-
-
-@dataclass(frozen=True)
 class Suite:
-    entries: list[Entry]
-    bindings: Sequence[str]
-    # By binding, with "" for the others.
-    versions: list[dict[str, str]]
-    timeout: float | None
-    known_files: list[Path]
-    differences: list[KnownDifference]
+    """A suite's models, and how it asks for them to be run."""
+
+    models: list[ModelOnProviders]
+    # Those of RunSpec's options that the suite sets.
+    run_options: Given
+    # Each is a value of `ort_version`, and is run apart from the others.
+    ort_versions: list[Mapping[str, str]]
 
 
 def read_suite(path: Path) -> Suite:
+    """Reads and validates the file. Its models are not opened. Paths in it are relative to it."""
     table = read_table(path, "suite")
-    _join_dotted_keys(table)
-    file = convert_table(table, _SuiteFile, path)
-    entries = [
-        _located(path, f"model[{index}]", partial(_entry, model, file, path.parent))
-        for index, model in enumerate(file.model)
-    ]
-    if not entries:
+    lead = f"In {path}, at "
+    shared = _options_in(table, "suite", path.parent, lead)
+    tables = convert_table(table, _Tables, path)
+    if not tables.model:
         raise InputError(f"The suite {path} has no model", "Add a [[model]] table with a path.")
-    for id, count in Counter(entry.spec.check_id("") for entry in entries).items():
-        if count > 1:
-            raise InputError(f"In {path}, {count} models would have the id {id}", "Give each a `name`.")
-    if file.timeout is not None and not 0 < file.timeout < math.inf:
-        raise InputError(
-            f"In {path}, at timeout: {file.timeout} is not a positive number of seconds", "Correct that value."
-        )
-    versions = [file.ort_versions] if isinstance(file.ort_versions, str) else file.ort_versions
-    return Suite(
-        entries,
-        file.bindings,
-        [{"": each} if isinstance(each, str) else {str(name): each[name] for name in each} for each in versions],
-        file.timeout,
-        [path.parent / name for name in _listed(file.known)],
-        list(validated(file.difference, path)),
-    )
+    models = [
+        _read_model(model, shared, path.parent, f"{lead}model[{index}].") for index, model in enumerate(tables.model)
+    ]
+    _require_distinct_ids(models, path)
+    entries = {"known": validated(tables.difference, path)}
+    run_options = combine(only(shared, RUN_OPTIONS), entries, RUN_OPTIONS)
+    return Suite(models, run_options, _read_versions(table, path.parent, lead))
 
 
-def _located(path: Path, where: str, read: Callable[[], Entry]) -> Entry:
-    try:
-        return read()
-    except InputError as error:
-        raise InputError(f"In {path}, at {where}: {error.cause}", error.remedy) from None
+def _options_in(table: Mapping[str, Any], kind: SuiteTable, folder: Path, lead: str) -> Given:
+    options = {key: option for key, option in ALL_OPTIONS.items() if kind in option.suite_tables}
+    names = [*_OWN_KEYS[kind], *options, *(alias for option in options.values() for alias in option.aliases)]
+    for key in table:
+        if key in names:
+            continue
+        if key in ALL_OPTIONS:
+            raise InputError(f"{lead}{key}: this key does not belong there", _where_it_belongs(ALL_OPTIONS[key]))
+        raise InputError(f"{lead}{key}: there is no such key", choices_remedy(key, names))
+    values = {key: value for key, value in table.items() if key not in _OWN_KEYS[kind]}
+    return read_options(values, options, folder, lead)
 
 
-def _entry(model: _Model, suite: _SuiteFile, folder: Path) -> Entry:
-    from ort_parity.suites.tensor_files.sources import parse_source
-
-    spec = ModelSpec(
-        path=folder / Path(model.path).expanduser(),
-        libraries=[folder / Path(name).expanduser() for name in (*_listed(suite.libraries), *_listed(model.libraries))],
-        name=model.name,
-        session_options=suite.session_options | model.session_options,
-        provider_options=suite.provider_options | model.provider_options,
-        allow_cpu=_listed(model.allow_cpu),
-        input_shapes=model.input_shapes,
-        val_range=_by_name(model.val_range),
-        seed=model.seed,
-        iterations=model.iterations,
-        load_inputs=[parse_source(text, folder) for text in _listed(model.load_inputs)],
-        load_outputs=[parse_source(text, folder) for text in _listed(model.load_outputs)],
-        onnx_outputs=_listed(model.onnx_outputs),
-        atol=_by_name(suite.atol) | _by_name(model.atol),
-        rtol=_by_name(suite.rtol) | _by_name(model.rtol),
-    )
-    return Entry(spec, known_providers(_listed(model.providers) or _listed(suite.providers) or ["cpu"]))
+def _where_it_belongs(option: Option) -> str:
+    if "model" in option.suite_tables:
+        return "Put it under a [[model]]."
+    if "suite" in option.suite_tables:
+        return "Put it above the first [[model]]."
+    return f"Give it on the command line, as {option.flags[0]}."
 
 
-def _listed(names: _Strings) -> list[str]:
-    return [names] if isinstance(names, str) else names
+def _read_model(table: Mapping[str, Any], shared: Given, folder: Path, lead: str) -> ModelOnProviders:
+    given = combine(shared, _options_in(table, "model", folder, lead), ALL_OPTIONS)
+    with located(f"{lead}path"):
+        if "path" not in table:
+            raise InputError("the key is missing", "Add it.")
+        path = as_path(table["path"], folder)
+    providers = RunSpec(**only(given, RUN_OPTIONS)).providers
+    return ModelOnProviders(ModelSpec(path, **only(given, MODEL_OPTIONS)), providers)
 
 
-def _by_name(table: Any) -> dict[str, Any]:
-    if not isinstance(table, dict):
-        return {"": table}
-    return {"" if name == "*" else name: value for name, value in table.items()}
+def _require_distinct_ids(models: list[ModelOnProviders], path: Path) -> None:
+    id, count = Counter(model.spec.check_id("") for model in models).most_common(1)[0]
+    if count > 1:
+        raise InputError(f"In {path}, {count} models would have the id {id}", "Give each a `name`.")
 
 
-def _join_dotted_keys(suite: dict[str, Any]) -> None:
-    """TOML reads an unquoted `session.disable_prepacking` or `input.1` as a table inside a table."""
-
-    def flattened(table: Mapping[str, Any], separator: str, lead: str = "") -> Iterator[tuple[str, Any]]:
-        for key, value in table.items():
-            if isinstance(value, dict):
-                yield from flattened(value, separator, lead + key + separator)
-            else:
-                yield lead + key, value
-
-    models = suite.get("model")
-    for table in (suite, *(models if isinstance(models, list) else ())):
-        for key in ("session_options", "provider_options", "input_shapes", "val_range", "atol", "rtol"):
-            if isinstance(table, dict) and isinstance(table.get(key), dict):
-                table[key] = dict(flattened(table[key], ":" if key == "provider_options" else "."))
+def _read_versions(table: Mapping[str, Any], folder: Path, lead: str) -> list[Mapping[str, str]]:
+    if "ort_versions" in table and "ort_version" in table:
+        raise InputError(f"{lead}ort_version: there is also ort_versions", "Keep one.")
+    versions = []
+    for index, value in enumerate(items_of(table.get("ort_versions", []))):
+        with located(f"{lead}ort_versions[{index}]"):
+            versions.append(RUN_OPTIONS["ort_version"].convert(value, folder))
+    return versions

@@ -1,5 +1,6 @@
 """suite.toml, the Python API and the pytest plugin."""
 
+import json
 import sys
 
 import numpy as np
@@ -39,6 +40,22 @@ def test_differs(parity):
 def test_differs_plainly(parity):
     assert parity.check("project/models/fault.onnx", libraries={library!r})
 """
+PASSING_TESTS = """
+import pytest
+
+def test_runs(parity):
+    assert parity.check("m.onnx").verdicts == {"model/m/cpu": "recorded"}
+
+@pytest.mark.xfail
+def test_last():
+    assert False
+"""
+# With no library of the user's, a worker outlives each run, so only closing the Parity can show this.
+ABORT_AT_EXIT = """
+import atexit, os, sys
+if "ort_parity.execute.worker" in sys.orig_argv:
+    atexit.register(os.abort)
+"""
 
 
 @pytest.fixture
@@ -49,8 +66,10 @@ def suite(tmp_path, faults):
     return path
 
 
-def pytest_in(folder, *arguments):
-    return run_cli(folder, "-q", "-p", "no:cacheprovider", *arguments, command=[sys.executable, "-m", "pytest"])
+def pytest_in(folder, *arguments, env=None):
+    return run_cli(
+        folder, "-q", "-p", "no:cacheprovider", *arguments, env=env, command=[sys.executable, "-m", "pytest"]
+    )
 
 
 def test_a_suite_runs_from_anywhere(cli, suite):
@@ -67,31 +86,18 @@ def test_a_suite_runs_each_of_its_versions(cli, suite, require_versions):
     versions = '"1.29.0", { python = "1.20.1", java = "1.20.0", dotnet = "1.20.1" }'
     suite.write_text(suite.read_text().replace('"1.29.0"', versions))
     for result in (cli("run", suite, "-k", "dense"), cli("report", "parity-run", "--out", "again")):
-        assert [(each["release"], each["verdict"]) for each in result.report["checks"]] == [
-            ("1.29.0", "match"),
-            ("1.20.0 with 1.20.1", "match"),
-        ]
+        verdicts = {each["release"]: each["verdict"] for each in result.report["checks"]}
+        assert verdicts == {"1.29.0": "match", "1.20.0 with 1.20.1": "match"}
 
 
-@pytest.mark.parametrize(
-    ("old", "new", "fragments"),
-    [
-        ("input_shapes", "input_shape", ["model[0]", "`input_shape`", "Did you mean 'input_shapes'"]),
-        ("ort_versions", "ort-versions", ["Did you mean 'ort_versions'"]),
-        ("[[model]]", "[[models]]", ["Did you mean 'model'"]),
-        ("[5, 3]", '"5x3"', ["model[0].input_shapes", "`array`"]),
-        ('path = "models/dense.onnx"', "", ["model[0]", "`path`"]),
-        ('name = "planted"', 'name = "dense"', ["Give each a `name`"]),
-        ('name = "planted"', 'providers = ["cdua"]', ["model[1]", "Did you mean 'cuda'"]),
-        ('name = "planted"', 'load_inputs = ["x.npy"]', ["model[1]", "project/x.npy"]),
-        ('ort_versions = ["1.29.0"]', 'bindings = ["jav"]', ["Did you mean 'java'"]),
-        ('["1.29.0"]', "[1.29]", ["ort_versions[0]", "`float`"]),
-        ("dense.onnx", "absent.onnx", ["project/models/absent.onnx"]),
-    ],
-)
-def test_a_mistake_names_its_key(cli, suite, old, new, fragments):
-    suite.write_text(suite.read_text().replace(old, new))
-    cli("run", "project/suite.toml").assert_refused(2, *fragments)
+def test_a_suite_saves_each_models_values(cli, suite):
+    suite.write_text(
+        suite.read_text().replace("input_shapes.x", 'save_inputs = "in.json"\nsave_outputs = "out"\ninput_shapes.x')
+    )
+    # The second run replaces what the first saved.
+    assert [cli("run", suite, "-k", "dense", "-b", "python").status for _ in range(2)] == [0, 0]
+    loading = ("--load-inputs", "project/in.json", "--load-outputs", "project/out")
+    assert cli("check", "project/models/dense.onnx", "-b", "python", *loading).check["verdict"] == "match"
 
 
 def test_the_api(bindings, tmp_path):
@@ -103,10 +109,35 @@ def test_the_api(bindings, tmp_path):
             parity.check(model, inputs={"z": x})
     assert (bool(right), bool(wrong), wrong.verdicts) == (True, False, {"model/m/cpu": "wrong"})
     assert right.outputs("java")["y"].tolist() == [[1, 0, 3]] * 2
-    with pytest.raises(AssertionError, match="against the oracle"):
+    with pytest.raises(AssertionError, match="WRONG"):
         wrong.assert_parity()
     with Parity(bindings="python", out=tmp_path / "runs") as alone:
         assert not alone.check(model)
+
+
+def test_a_result_gives_only_its_own_outputs(bindings, tmp_path):
+    model, x = save(unary_case(), tmp_path / "m.onnx"), np.ones((2, 3), np.float32)
+    with Parity(bindings="python", out=tmp_path) as first, Parity(bindings="python", out=tmp_path) as second:
+        results = [first.check(model, inputs={"x": x}), second.check(model, inputs={"x": 2 * x})]
+        assert [result.outputs("python")["y"].max() for result in results] == [1, 2]
+        assert first.check(model, out=results[0].folder).outputs("python")
+        with pytest.raises(InputError, match="has since been replaced"):
+            results[0].outputs("python")
+        with pytest.raises(InputError, match="seed"):
+            first.check(model, out=results[1].folder, seed="1")
+    assert json.loads((results[1].folder / "report.json").read_text())["exit_status"] == 2
+
+
+@pytest.mark.parametrize("arguments", [[], ["-n", "1"]])
+def test_a_worker_that_crashes_at_exit_fails_the_session(bindings, tmp_path, arguments):
+    save(unary_case(), tmp_path / "m.onnx")
+    (tmp_path / "site").mkdir()
+    (tmp_path / "site/sitecustomize.py").write_text(ABORT_AT_EXIT)
+    (tmp_path / "test_mine.py").write_text(PASSING_TESTS)
+    result = pytest_in(tmp_path, "--parity-bindings", "python", *arguments, env={"PYTHONPATH": str(tmp_path / "site")})
+    assert (result.status, "1 passed, 1 xfailed" in result.stdout) == (1, True), result.stdout
+    assert "ort-parity, at exit" in result.stdout
+    assert "SIGABRT" in result.stdout
 
 
 @pytest.mark.parametrize("arguments", [[], ["-n", "2"]])

@@ -1,10 +1,12 @@
 """Writes inputs and outputs as Polygraphy does: one JSON file, or a folder with one per iteration."""
 
 import io
-import os
-from collections.abc import Iterable, Mapping, Sequence
+import math
+import mmap
+import re
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias, assert_never
 
 import msgspec
 import numpy as np
@@ -12,78 +14,140 @@ import numpy as np
 from ort_parity.core.values.arrays import to_numpy
 from ort_parity.core.values.data import Array, Data, Group
 from ort_parity.core.values.element_types import TYPES
-from ort_parity.errors import InputError, writing
+from ort_parity.errors import InputError, reading, writing
+from ort_parity.host.files import atomic_write
+from ort_parity.suites.tensor_files.file_values import Side
 from ort_parity.suites.tensor_files.json_files import CLASS_KEY
 
-Iterations = Sequence[Mapping[str, Data]]
+Iterations: TypeAlias = Sequence[Mapping[str, Data]]
 
-
-def check_destination(path: Path, in_use: Iterable[Path]) -> None:
-    """Refuses before the run what would fail, or do harm, after it."""
-    if any(path.resolve() == used.resolve() for used in in_use):
-        raise InputError(f"Saving to {path} would overwrite a file that this run uses", "Choose another path.")
-    if path.suffix.lower() in (".npy", ".npz", ".pb", ".onnx", ".so"):
-        raise InputError(f"{path} would hold Polygraphy's JSON", "End its name in .json.")
-    if (path.is_dir() and (path.suffix or any(path.iterdir()))) or (path.is_file() and not path.suffix):
-        raise InputError(f"{path} is in the way", "Give a .json file, or a new or empty folder.")
+_ITERATION_FILE = re.compile(r"[0-9]{10}\.json")
+# Saved inputs that hold only maps, empty optionals or text with a NUL have no array, and so no mark of Polygraphy's.
+_INPUTS_WITH_NO_ARRAY = dict[str, dict[str, Any] | list[str] | None]
 
 
 def save_inputs(path: Path, feeds: Iterations) -> None:
+    """Saves each iteration's inputs. A path with no suffix is a folder."""
     encoded = [{name: _encode(data) for name, data in feed.items()} for feed in feeds]
-    _save(path, encoded, encoded)
+    if path.suffix:
+        _write_file(path, encoded)
+    else:
+        _write_folder(path, encoded, "input")
 
 
 def save_outputs(path: Path, by_binding: Mapping[str, Iterations]) -> None:
-    def result(binding: str, outputs: Mapping[str, Data]) -> dict[str, Any]:
-        arrays = {name: {"values": _encode(data), CLASS_KEY: "LazyArray"} for name, data in outputs.items()}
-        return {"outputs": arrays, "runtime": None, "runner_name": binding, CLASS_KEY: "IterationResult"}
+    """Saves each binding's outputs, as the results of a runner of that name. A path with no suffix is a folder."""
+    encoded = {
+        binding: [_iteration_result(binding, outputs) for outputs in iterations]
+        for binding, iterations in by_binding.items()
+    }
+    if path.suffix:
+        _write_file(path, _run_results(encoded, slice(None)))
+    else:
+        count = max(map(len, encoded.values()), default=0)
+        _write_folder(path, [_run_results(encoded, slice(index, index + 1)) for index in range(count)], "output")
 
-    def results(chosen: slice) -> dict[str, Any]:
-        return {"lst": [[binding, each[chosen]] for binding, each in encoded.items()], CLASS_KEY: "RunResults"}
 
-    encoded = {binding: [result(binding, each) for each in iterations] for binding, iterations in by_binding.items()}
-    count = max(map(len, encoded.values()), default=0)
-    _save(path, results(slice(None)), [results(slice(index, index + 1)) for index in range(count)])
+def is_earlier_save(path: Path, side: Side) -> bool:
+    """Whether all that saving to this existing path would replace is what saving this side leaves, or nothing."""
+    with reading("file", path):
+        if path.suffix:
+            return _is_saved_file(path, side)
+        return path.is_dir() and all(_is_saved_iteration(entry, side) for entry in path.iterdir())
 
 
-def _save(path: Path, whole: object, apart: Sequence[object]) -> None:
-    files = {path: whole} if path.suffix else {path / f"{index:010}.json": each for index, each in enumerate(apart)}
-    for file, content in files.items():
-        partial = file.with_name(f".{file.name}.{os.getpid()}.part")
-        with writing(file):
-            file.parent.mkdir(parents=True, exist_ok=True)
-            try:
-                partial.write_bytes(msgspec.json.encode(content))
-                partial.replace(file)
-            finally:
-                partial.unlink(missing_ok=True)
+def _is_saved_iteration(path: Path, side: Side) -> bool:
+    return bool(_ITERATION_FILE.fullmatch(path.name)) and _is_saved_file(path, side)
+
+
+def _is_saved_file(path: Path, side: Side) -> bool:
+    if not path.is_file():
+        return False
+    if path.stat().st_size == 0:
+        return True
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        if not content[:64].lstrip().startswith((b"[", b"{")):
+            return False
+        # An object's class is its last key, so the outermost one's is the last in the file.
+        last_class = content.rfind(f'"{CLASS_KEY}"'.encode())
+        if last_class < 0:
+            return side == "input" and _holds_inputs_with_no_array(path)
+        holds_results = b'"RunResults"' in content[last_class : last_class + 64]
+    return holds_results == (side == "output")
+
+
+def _holds_inputs_with_no_array(path: Path) -> bool:
+    is_one_iteration = _ITERATION_FILE.fullmatch(path.name)
+    layout = _INPUTS_WITH_NO_ARRAY if is_one_iteration else list[_INPUTS_WITH_NO_ARRAY]
+    try:
+        msgspec.json.decode(path.read_bytes(), type=layout)
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
+def _write_file(path: Path, content: object) -> None:
+    with writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+    with atomic_write(path) as file:
+        file.write(msgspec.json.encode(content))
+
+
+def _write_folder(folder: Path, iterations: Sequence[object], side: Side) -> None:
+    files = {folder / f"{index:010}.json": content for index, content in enumerate(iterations)}
+    for path, content in files.items():
+        _write_file(path, content)
+    # The rest of an earlier, longer save would be loaded as part of this one.
+    with writing(folder):
+        for path in list(folder.glob("*.json")):
+            if path not in files and _is_saved_iteration(path, side):
+                path.unlink()
+
+
+def _iteration_result(binding: str, outputs: Mapping[str, Data]) -> dict[str, Any]:
+    arrays = {name: {"values": _encode(data), CLASS_KEY: "LazyArray"} for name, data in outputs.items()}
+    return {"outputs": arrays, "runtime": None, "runner_name": binding, CLASS_KEY: "IterationResult"}
+
+
+def _run_results(by_binding: Mapping[str, list[Any]], chosen: slice) -> dict[str, Any]:
+    runners = [[binding, iterations[chosen]] for binding, iterations in by_binding.items()]
+    return {"lst": runners, CLASS_KEY: "RunResults"}
 
 
 def _encode(data: Data) -> Any:
     if isinstance(data, Array):
-        array = to_numpy(data)
-        if data.type == "string":
-            # NumPy's own string type would drop a NUL from the end, so such text stays a plain list.
-            if any(text.endswith("\0") for text in array.flat):
-                return array.tolist()
-            array = array.astype(str)
-        file = io.BytesIO()
-        np.save(file, array if TYPES[data.type].in_numpy else array.view(f"V{array.itemsize}"), allow_pickle=False)
-        return {"array": file.getbuffer(), CLASS_KEY: "ndarray"}
+        return _encode_array(data)
     assert isinstance(data, Group)
-    if data.kind == "map":
-        return dict(
-            zip(
-                map(str, to_numpy(data.array("keys"))),
-                map(_plain, to_numpy(data.array("values")).tolist()),
-                strict=True,
+    match data.kind:
+        case "none":
+            return None
+        case "sequence":
+            return [_encode(item) for item in data.parts.values()]
+        case "map":
+            keys, values = to_numpy(data.array("keys")), to_numpy(data.array("values")).tolist()
+            return {str(key): _encode_number(value) for key, value in zip(keys, values, strict=True)}
+        case "sparse-coo" | "sparse-csr":
+            raise InputError(
+                "Polygraphy's JSON cannot hold a sparse tensor", "Leave out --save-inputs and --save-outputs."
             )
-        )
-    if data.kind.startswith("sparse"):
-        raise InputError("Polygraphy's JSON cannot hold a sparse tensor", "Leave out --save-inputs and --save-outputs.")
-    return None if data.kind == "none" else [_encode(item) for item in data.parts.values()]
+        case _:
+            assert_never(data.kind)
 
 
-def _plain(item: object) -> object:
+def _encode_array(data: Array) -> Any:
+    array = to_numpy(data)
+    if data.type == "string":
+        # NumPy's own string type would drop a NUL from the end, so such text stays a plain list.
+        if any(text.endswith("\0") for text in array.flat):
+            return array.tolist()
+        array = array.astype(str)
+    elif not TYPES[data.type].in_numpy:
+        array = array.view(f"V{array.itemsize}")
+    file = io.BytesIO()
+    np.save(file, array, allow_pickle=False)
+    return {"array": file.getbuffer(), CLASS_KEY: "ndarray"}
+
+
+def _encode_number(item: object) -> object:
     # JSON has no NaN or infinity.
-    return str(item) if isinstance(item, float) and not np.isfinite(item) else item
+    return str(item) if isinstance(item, float) and not math.isfinite(item) else item

@@ -20,7 +20,7 @@ from ort_parity.core.values.value_types import ContainerType, TensorType
 from ort_parity.errors import InputError
 from ort_parity.models.samples import ordinary
 from ort_parity.suites.tensor_files.loading import load
-from ort_parity.suites.tensor_files.saving import save_inputs, save_outputs
+from ort_parity.suites.tensor_files.saving import is_earlier_save, save_inputs, save_outputs
 from ort_parity.suites.tensor_files.sources import parse_source
 
 X = np.array([[1.5, -2, 3], [4, 5, 6.25]], np.float32)
@@ -151,6 +151,10 @@ class Bomb:
         ("a.json", b"[1.5]", "int64", "fractions"),
         ("a.json", b"[300]", "uint8", "cannot hold 300"),
         ("a.json", b"[1e39]", "float32", "cannot hold"),
+        ("a.json", b"[1e999]", "float64", "no float can hold 1e999"),
+        ("a.json", b'["1e-999"]', "float64", "no float can hold 1e-999"),
+        ("a.json", b"[9007199254740993.0]", "int64", "last digits"),
+        ("a.json", b"[" * 40 + b"1" + b"]" * 40, "float32", "over 32 dimensions"),
         ("a.json", b"[[1], [2, 3]]", "float32", "differ in length"),
         ("a.json", b"[1, null]", "float32", "null"),
         ("a.json", b'["1,5"]', "float32", "1,5"),
@@ -176,6 +180,94 @@ def test_a_raw_dump_must_fill_its_shape(tmp_path):
 def test_expected_outputs_may_be_in_float64(tmp_path):
     np.save(tmp_path / "a.npy", np.array([0.1]))
     assert loaded(tmp_path, "a.npy", side="output") == [{"x": from_numpy(np.array([0.1], np.float32))}]
+
+
+@pytest.mark.parametrize(
+    ("numbers", "type"),
+    [
+        ([1e300], "float32"),
+        ([1.0, -1e5], "float16"),
+        ([1e39], "bfloat16"),
+        ([500.0], "float8_e4m3fn"),
+        ([np.inf], "float8_e4m3fn"),
+        ([100.0], "float4_e2m1fn"),
+        ([np.nan], "float4_e2m1fn"),
+        ([1e-300, 0.0], "float32"),
+        ([1e-300], "float8_e8m0fnu"),
+    ],
+)
+def test_an_expected_value_is_never_rounded_into_another(tmp_path, numbers, type):
+    array, tensor = np.array(numbers), TensorType(type)
+    np.save(tmp_path / "a.npy", array)
+    (tmp_path / "a.json").write_text(json.dumps(numbers))
+    (tmp_path / "a.pb").write_bytes(numpy_helper.from_array(array).SerializeToString())
+    supplies = [(parse_source(name, tmp_path), tensor) for name in ("a.npy", "a.json", "a.pb")]
+    supplies += [({"x": value}, tensor) for value in (array, numbers, list(array), [str(each) for each in numbers])]
+    supplies += [({"x": [array]}, ContainerType("sequence", tensor))]
+    supplies += [({"x": dict(enumerate(array))}, ContainerType("map", tensor, "int64"))]
+    for supply, declared in supplies:
+        with pytest.raises(InputError, match=f"{type} cannot hold"):
+            load([supply], {"x": declared}, ["x"], "output")
+
+
+def test_what_is_only_rounding_is_allowed():
+    numbers = np.array([0.9, 1e-60, 1e-45, -np.inf, np.nan])
+    for wide in (numbers, np.array([3.4028235e38]), np.array([1e-45])):
+        assert load([{"x": wide}], {"x": FLOATS}, ["x"], "output") == [{"x": from_numpy(wide.astype(np.float32))}]
+
+
+@pytest.mark.parametrize(
+    ("value", "declared", "message"),
+    [
+        ([np.float32(1.5)], TensorType("int64"), "fractions"),
+        ([np.complex64(1j)], FLOATS, "complex"),
+        (object(), FLOATS, "object"),
+        ({"1": 1, "01": 2}, ContainerType("map", FLOATS, "int64"), "the same int64"),
+    ],
+)
+def test_a_value_in_memory_is_not_altered_either(value, declared, message):
+    with pytest.raises(InputError, match=message):
+        load([{"x": value}], {"x": declared}, ["x"], "input")
+
+
+def test_every_tensor_file_in_a_folder_is_loaded(tmp_path):
+    (tmp_path / "a.npy").write_bytes(npy(X))
+    (tmp_path / "more.npz").write_bytes(npz(b=2 * X))
+    (tmp_path / "c.json").write_text(json.dumps((3 * X).tolist()))
+    (tmp_path / "d.PB").write_bytes(numpy_helper.from_array(4 * X, "d").SerializeToString())
+    for other in ("notes.txt", "._a.npy", "output_0.pb"):
+        (tmp_path / other).write_text("not for this side")
+    (feed,) = loaded(tmp_path, ".", **dict.fromkeys("abcd", FLOATS))
+    assert feed == {name: from_numpy(X * factor) for factor, name in enumerate("abcd", 1)}
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "message"),
+    [
+        ("x.npy", "deeper/x.npy", "deeper/x.npy, which would be left out"),
+        ("test_data_set_0/x.npy", "x.npy", "x.npy, which would be left out"),
+        ("x.npy", "y.bin", "state its layout"),
+    ],
+)
+def test_a_tensor_file_that_has_no_place_is_refused(tmp_path, first, second, message):
+    for name in (first, second):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_bytes(npy(X) if name.endswith(".npy") else X.tobytes())
+    with pytest.raises(InputError, match=message):
+        loaded(tmp_path, ".")
+
+
+def test_a_header_that_claims_too_much_is_damage_and_no_lack_of_memory(tmp_path):
+    (tmp_path / "a.npy").write_bytes(npy(X).replace(b"(2, 3), }" + b" " * 14, b"(2, 300000000000000), }"))
+    with pytest.raises(InputError, match="damaged"):
+        loaded(tmp_path, "a.npy")
+
+
+def test_saving_to_a_folder_leaves_nothing_of_a_longer_save(tmp_path):
+    feed = {"x": from_numpy(X)}
+    for count in (3, 1):
+        save_inputs(tmp_path / "saved", [feed] * count)
+    assert loaded(tmp_path, "saved") == [feed]
 
 
 def test_files_add_up_until_a_name_repeats(tmp_path):
@@ -215,6 +307,7 @@ def test_every_kind_of_value_survives_saving(tmp_path, name):
     }
     feeds = [{key: value for key, (value, _) in values.items()}] * 2
     save_inputs(tmp_path / name, feeds)
+    assert (is_earlier_save(tmp_path / name, "input"), is_earlier_save(tmp_path / name, "output")) == (True, False)
     assert loaded(tmp_path, name, **{key: type for key, (_, type) in values.items()}) == feeds
 
 
