@@ -1,13 +1,14 @@
 """Turns a user's session options into steps."""
 
+import re
 from collections.abc import Mapping
 
-from ort_parity.core.session_options import SETTINGS
+from ort_parity.core.session_options import SETTINGS, Setting
 from ort_parity.core.steps import SetOption
 from ort_parity.errors import InputError, choices_remedy
 
 # Other names that the bindings and their documentation use.
-_ALIASES = {"graph_optimization_level": "optimization_level", "optimisation_level": "optimization_level"}
+_KEY_ALIASES = {"graph_optimization_level": "optimization_level", "optimisation_level": "optimization_level"}
 _CHOICE_ALIASES = {
     "disable_all": "disable",
     "no_opt": "disable",
@@ -22,33 +23,38 @@ _MOST_THREADS = 4096
 
 
 def option_steps(options: Mapping[str, str | int | bool]) -> list[SetOption]:
-    return [
-        _step(_ALIASES.get(key, key), str(int(value)) if isinstance(value, bool) else str(value))
-        for key, value in options.items()
-    ]
-
-
-def _step(key: str, text: str) -> SetOption:
-    if key not in SETTINGS:
-        # ONNX Runtime accepts any config key, so a misspelt setting would silently do nothing.
-        if "." not in key:
+    """A step for each option. Raises InputError at a key or a value that ONNX Runtime does not have."""
+    steps = []
+    for spelling, value in options.items():
+        key = _KEY_ALIASES.get(spelling, spelling)
+        text = str(int(value)) if isinstance(value, bool) else str(value)
+        if key in SETTINGS:
+            steps.append(SetOption(key, _value_of(key, SETTINGS[key], text)))
+        elif "." in key:
+            steps.append(SetOption(key, text))
+        else:
+            # ONNX Runtime accepts any config key, so a misspelt setting would silently do nothing.
             raise InputError(
                 f"{key!r} is no session option, nor a config key, which has a dot", choices_remedy(key, SETTINGS)
             )
-        return SetOption(key, text)
-    setting, word = SETTINGS[key], text.strip().lower()
+    return steps
+
+
+def _value_of(key: str, setting: Setting, text: str) -> str | int | bool:
+    word = text.strip().lower()
     problem = f"{text!r} is not a value of the session option {key}"
     if setting.choices:
         word = word.removeprefix("ort_").removeprefix("enable_")
-        if (word := _CHOICE_ALIASES.get(word, word)) not in setting.choices:
+        word = _CHOICE_ALIASES.get(word, word)
+        if word not in setting.choices:
             raise InputError(problem, choices_remedy(word, setting.choices))
-        return SetOption(key, word)
+        return word
     if setting.type is bool:
         if word not in _BOOLEANS:
             raise InputError(problem, "Give true or false.")
-        return SetOption(key, _BOOLEANS[word])
+        return _BOOLEANS[word]
     if setting.type is int:
-        if not word.isdecimal() or int(word) > _MOST_THREADS:
+        if not re.fullmatch("[0-9]{1,9}", word) or int(word) > _MOST_THREADS:
             raise InputError(problem, f"Give a whole number up to {_MOST_THREADS}.")
-        return SetOption(key, int(word))
-    return SetOption(key, text)
+        return int(word)
+    return text

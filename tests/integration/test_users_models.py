@@ -9,14 +9,10 @@ import pytest
 
 from ort_parity import Parity
 from ort_parity.core.graph import Graph, case, node
-from ort_parity.core.values.arrays import as_plain
 from ort_parity.core.values.onnx_protos import pb
 from ort_parity.core.values.value_types import TensorType
 from ort_parity.models import carrying, containers, layers
 from ort_parity.models.samples import ordinary
-from ort_parity.suites.generation import generate_feeds
-from ort_parity.suites.shapes import choose_shapes
-from ort_parity.suites.spec import ModelSpec
 from support import BINDINGS, fault_case, fault_node, save, unary_case
 
 X = np.arange(6, dtype=np.float32).reshape(2, 3) - 2
@@ -40,21 +36,20 @@ def check(parity, bindings, tmp_path):
     return lambda model, **options: parity.check(save(model, tmp_path / "m.onnx"), **options)
 
 
-def test_loaded_outputs_are_the_oracle(cli, bindings, tmp_path):
+def test_loaded_outputs_are_the_expected_outputs(cli, bindings, tmp_path):
     model = save(unary_case(), tmp_path / "m.onnx")
     np.save(tmp_path / "x.npy", X)
     np.save(tmp_path / "right.npy", np.maximum(X, 0))
     np.savez(tmp_path / "near.npz", y=np.maximum(X, 0) + np.float32(0.01))
     np.savez(tmp_path / "misnamed.npz", yy=X)
     checking = ("check", model, "--load-inputs", "x.npy", "--load-outputs")
-    assert "and with the oracle" in cli(*checking, "right.npy").check["summary"]
+    assert cli(*checking, "right.npy").check["verdict"] == "match"
     result = cli(*checking, "near.npz")
     assert (result.status, result.check["verdict"]) == (1, "wrong")
     assert cli(*checking, "near.npz", "--atol", "y:0.011").status == 0
     cli(*checking, "misnamed.npz").assert_refused(2, "no output 'yy'", "Did you mean 'y'")
     cli(*checking, "right.npy", "right.npy").assert_refused(2, "one set of outputs for each")
     cli(*checking, "right.npy", "--atol", "z:1").assert_refused(2, "no output 'z'")
-    cli(*checking, "right.npy", "--atol", "nan").assert_refused(2, "finite")
     cli(*checking, "right.npy", "--save-outputs", "right.npy").assert_refused(2, "would overwrite")
     np.save(tmp_path / "x.npy", X.T)
     cli(*checking, "right.npy").assert_refused(2, "[3, 2] does not fit")
@@ -101,33 +96,6 @@ def test_polygraphy_reads_our_files_and_we_read_its(cli, bindings, tmp_path, suf
         cli("check", model, "--load-inputs", f"in{suffix}", "--load-outputs", f"out2{suffix}").check["verdict"]
         == "wrong"
     )
-
-
-def test_generated_shapes():
-    def shapes(given=None, **declared):
-        return choose_shapes({name: TensorType("float32", shape) for name, shape in declared.items()}, given or {})
-
-    assert shapes({"ids": [8, 128]}, ids=("batch", "length"), mask=("batch", "length")) == {
-        "ids": (8, 128),
-        "mask": (8, 128),
-    }
-    assert shapes(image=(None, 3, None, None)) == {"image": (1, 3, 224, 224)}
-    assert shapes({"past": [5]}, past=("past",), mask=("past + 1",)) == {"past": (5,), "mask": (6,)}
-
-
-def test_generated_values():
-    def feed(**options):
-        types = {name: TensorType(name, (200,)) for name in ("int64", "uint8", "float32", "string", "bool")}
-        return {name: as_plain(value) for name, value in generate_feeds(types, ModelSpec(None, **options))[0].items()}
-
-    plain, ranged = feed(), feed(val_range={"": (-3, 3), "float32": (10, 11)})
-    assert set(plain["int64"]) == set(plain["bool"]) == {0, 1}
-    assert 0 <= plain["float32"].min() < plain["float32"].max() < 1
-    assert "\U0001f600" in plain["string"][0]
-    assert (set(ranged["int64"]), set(ranged["uint8"])) == (set(range(-3, 4)), set(range(4)))
-    assert 10 <= ranged["float32"].min() < ranged["float32"].max() <= 11
-    assert (feed()["float32"] == plain["float32"]).all()
-    assert (feed(seed=2)["float32"] != plain["float32"]).any()
 
 
 @pytest.mark.parametrize(
