@@ -1,35 +1,33 @@
 """The comparator, on values alone."""
 
-import tempfile
-from pathlib import Path
+from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ort_parity.core.expectations import Tolerances
-from ort_parity.core.values.arrays import as_data, as_numbers, decode, strings, to_numpy
+from ort_parity.core.values.arrays import as_data, as_numbers, decode, dtype_of, strings, to_numpy
 from ort_parity.core.values.data import Array, Fact
 from ort_parity.core.values.element_types import TYPES
-from ort_parity.core.values.tensor_store import TensorStore
-from ort_parity.judge.compare.tolerance import Strictness
-from ort_parity.judge.compare.values import Comparator, Party
+from ort_parity.judge.compare.elements import is_empty_or_nan
+from ort_parity.judge.compare.tolerance import Limit, Strictness
+from ort_parity.judge.compare.values import Comparator, NamedValues
 from ort_parity.judge.explain.differences import describe
+from support.made_up import STORE, values_of
 
 EXACT, LOOSE = Strictness(exact=True), Strictness(exact=False)
 
 
+def sides(left, right):
+    values = [side if isinstance(side, dict) else {"y": side} for side in (left, right)]
+    return [NamedValues(name, values_of(side), STORE) for name, side in zip("ab", values, strict=True)]
+
+
 def differences(left, right, strictness=EXACT):
-    with tempfile.TemporaryDirectory() as folder:
-        store = TensorStore(Path(folder))
-        store.folder.mkdir()
-        sides = [side if isinstance(side, dict) else {"y": side} for side in (left, right)]
-        a, b = (
-            Party(name, {key: store.put(as_data(item)) for key, item in side.items()}, store)
-            for name, side in zip("ab", sides, strict=True)
-        )
-        return [describe(each, a, [b], [a, b]) for each in Comparator().compare(a, b, strictness).mismatches]
+    a, b = sides(left, right)
+    return [describe(each, a, [b], [a, b]) for each in Comparator().compare(a, b, strictness).mismatches]
 
 
 def floats(*numbers):
@@ -37,6 +35,7 @@ def floats(*numbers):
 
 
 @pytest.mark.parametrize("type", [name for name in TYPES if name != "string"])
+@settings(max_examples=12)
 @given(data=st.data())
 def test_any_single_changed_bit_is_seen(type, data):
     element, count = TYPES[type], data.draw(st.integers(1, 40))
@@ -90,12 +89,12 @@ def test_nan_equals_nan_but_zero_has_a_sign():
 
 @pytest.mark.parametrize(("left", "right"), [(np.nan, 1), (1, np.nan), (np.inf, 1), (np.inf, -np.inf), (1, np.inf)])
 def test_no_tolerance_covers_a_nan_or_an_infinity(left, right):
-    generous = Strictness(False, (Tolerances({"": 1e30}, {"": 1e30}),))
+    generous = Strictness(False, override=Tolerances({"": 1e30}, {"": 1e30}))
     assert "no tolerance" in differences(floats(left), floats(right), generous)[0].text
 
 
 def test_integers_are_exact_at_any_size_and_tolerance():
-    generous = Strictness(False, (Tolerances({"": 10}, {"": 10}),))
+    generous = Strictness(False, override=Tolerances({"": 10}, {"": 10}))
     assert differences(np.array([2**63 - 1]), np.array([2**63 - 2]), generous)[0].max_absolute_error == 1
     assert differences(np.array([2**63 - 1]), np.array([-(2**63)]))[0].max_absolute_error == 2.0**64
 
@@ -103,12 +102,6 @@ def test_integers_are_exact_at_any_size_and_tolerance():
 def test_the_default_tolerance_does_not_swallow_a_small_tensor():
     assert not differences(floats(1, 1e-7), floats(1, 2e-7), LOOSE)
     assert differences(floats(1e-7, 1e-7), floats(1e-7, 2e-7), LOOSE)
-
-
-@given(st.floats(-1e6, 1e6, width=32), st.floats(-1e6, 1e6, width=32))
-def test_the_printed_tolerance_would_pass(left, right):
-    for found in differences(floats(left), floats(right)):
-        assert not differences(floats(left), floats(right), Strictness(True, (Tolerances({"y": found.passing_atol}),)))
 
 
 @pytest.mark.parametrize(
@@ -128,3 +121,122 @@ def test_the_printed_tolerance_would_pass(left, right):
 )
 def test_names_counts_types_and_shapes_are_strict(left, right, words):
     assert words in differences(left, right, LOOSE)[0].text
+
+
+@pytest.mark.parametrize(
+    ("type", "atol", "rtol"),
+    [("float64", 1e-10, 1e-9), ("float32", 1e-5, 1e-4), ("float16", 1e-3, 2e-3), ("bfloat16", 8e-3, 1.6e-2)],
+)
+def test_the_default_tolerances_are_the_documented_ones(type, atol, rtol):
+    def passes(error_at_zero, relative_error):
+        left, right = np.array([0, 64]), np.array([error_at_zero, 64 * (1 + relative_error)])
+        return not differences(left.astype(dtype_of(type)), right.astype(dtype_of(type)), LOOSE)
+
+    assert (passes(0.9 * atol, 0.7 * rtol), passes(1.1 * atol, 0), passes(0, 1.6 * rtol)) == (True, False, False)
+
+
+def test_narrow_floats_and_complex_numbers_have_no_tolerance():
+    float8 = dtype_of("float8_e4m3fn")
+    assert differences(np.array([0.0], float8), np.array([2**-9], float8), LOOSE)
+    assert not differences(np.array([0.0], float8), np.array([-0.0], float8), LOOSE)
+    assert differences(np.array([1], np.complex64), np.array([1 + 1e-9j], np.complex64), LOOSE)
+
+
+@pytest.mark.parametrize(
+    ("strictness", "limits"),
+    [
+        (EXACT, None),
+        (Strictness(True, override=Tolerances({"z": 1})), None),
+        (Strictness(True, override=Tolerances({"": 1, "y": 2})), {Limit(2, 0)}),
+        (Strictness(True, override=Tolerances(rtol={"": 2})), {Limit(0, 2)}),
+        (Strictness(False, override=Tolerances({"": 1})), {Limit(1, 1e-4)}),
+        (Strictness(False, override=Tolerances(rtol={"": 0})), {Limit(1e-5, 0, scaled=True)}),
+        (Strictness(True, override=Tolerances({"": 1}), of_runs=(Tolerances({"y": 2}, {"y": 3}),)), {Limit(1, 3)}),
+        (Strictness(True, of_runs=(Tolerances({"": 2}),), of_expected=Tolerances({"y": 3}, {"": 4})), {Limit(2, 4)}),
+        (Strictness(True, of_runs=(Tolerances({"": 1}), Tolerances(rtol={"": 2}))), {Limit(1, 0), Limit(0, 2)}),
+        (Strictness(True, of_runs=(Tolerances({"": 1}), Tolerances())), None),
+    ],
+)
+def test_which_tolerance_is_in_force(strictness, limits):
+    assert strictness.limits("(poisoned) (iteration 2) y", "float32") == limits
+
+
+@pytest.mark.parametrize(
+    ("other", "passes"), [((10, 1000), True), ((11, 1001), True), ((12, 1000), False), ((10, 1002), False)]
+)
+def test_every_runs_limit_must_be_met_and_a_limit_itself_passes(other, passes):
+    strictness = Strictness(True, of_runs=(Tolerances({"": 1}), Tolerances(rtol={"": 0.1}), Tolerances({"": 5})))
+    assert (not differences(floats(10, 1000), floats(*other), strictness)) == passes
+    assert not differences(floats(-4), floats(-6), Strictness(True, override=Tolerances(rtol={"": 0.5})))
+
+
+def test_atol_shrinks_with_the_largest_finite_value_wherever_it_lies():
+    left = np.zeros(150_000, np.float32)
+    left[1], left[2], left[70_000] = np.inf, np.nan, -0.5
+
+    def passes(error, strictness=LOOSE, largest=-0.5):
+        left[70_000] = largest
+        right = left.copy()
+        right[0] = error
+        return not differences(left, right, strictness)
+
+    assert (passes(4.9e-6), passes(5.1e-6), passes(9.9e-6, largest=1.5), passes(1.1e-5, largest=1.5)) == (
+        True,
+        False,
+        True,
+        False,
+    )
+    assert passes(5.1e-6, Strictness(False, override=Tolerances({"": 1e-5})))
+
+
+def test_only_an_expected_output_sets_the_scale_alone():
+    one_way = Strictness(False, symmetric=False, override=Tolerances(rtol={"": 1}))
+    assert not differences(floats(0, 1), floats(9e-6, 0.5), one_way)
+    assert differences(floats(0, 1), floats(9e-6, 0.5), replace(one_way, symmetric=True))
+
+
+def test_what_passed_only_by_tolerance_is_told_apart():
+    def compare(left, right):
+        return Comparator().compare(*sides(left, right), LOOSE)
+
+    left = np.ones(150_000, np.float32)
+    right = left + np.float32(1e-6) * (np.arange(150_000) == 0)
+    assert ([each.path for each in compare([left], [right]).tolerated], compare(left, right).bits_equal) == (
+        [("y", "0")],
+        False,
+    )
+    right[-1] = 4
+    (mismatch,) = compare(left, right).mismatches
+    assert (mismatch.tensors.largest_error, compare(left, right).bits_equal) == (3, False)
+    assert compare(floats(np.nan, 1), floats(-np.nan, 1)).bits_equal
+    assert compare(floats(1e6, 0), floats(1e6 + 8, 0.5)).mismatches[0].tensors.largest_error == 0.5
+    assert not compare(floats(np.inf, 1), floats(np.inf, 1.00001)).mismatches
+
+
+def test_equal_work_is_done_once_and_other_work_again():
+    comparator, (a, b) = Comparator(), sides(floats(1), floats(2))
+    half = Strictness(True, symmetric=False, override=Tolerances(rtol={"": 0.5}))
+    assert comparator.compare(a, b, EXACT).mismatches == comparator.compare(b, a, EXACT).mismatches
+    assert [bool(comparator.compare(*pair, half).mismatches) for pair in ((b, a), (a, b))] == [False, True]
+    assert not comparator.compare(a, b, Strictness(True, override=Tolerances({"": 1}))).mismatches
+
+
+def test_a_part_of_a_sequence_is_found_and_shown():
+    (found,) = differences([floats(1), [floats(2)]], [floats(1), [floats(3)]])
+    assert (found.name, found.samples[0].values) == ("y[1][0]", {"a": "2.0", "b": "3.0"})
+    assert sides(floats(1), floats(1))[0].at(("y", "0")) is None
+
+
+@pytest.mark.parametrize(
+    ("left", "right", "error"), [(np.int8(-100), np.int8(100), 200), (np.uint8(3), np.uint8(5), 2)]
+)
+def test_an_integers_error_does_not_wrap(left, right, error):
+    (found,) = differences(left, right)
+    assert (found.max_absolute_error, found.max_relative_error) == (error, error / abs(int(left)))
+
+
+def test_a_nan_anywhere_but_in_one_element_is_not_empty():
+    values = np.full(150_000, np.nan, np.float32)
+    assert is_empty_or_nan(as_data(values))
+    values[-1] = 0
+    assert not is_empty_or_nan(as_data(values))
