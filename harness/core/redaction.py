@@ -152,10 +152,9 @@ def _mask_cut_start(text: str, secret: _Secret) -> str:
     opening = secret.text[:_SHORTEST_PIECE]
     start = text.find(opening)
     while start >= 0:
-        piece = os.path.commonprefix([secret.text, text[start : start + len(secret.text)]])
-        end = start + len(piece)
+        end = start + _shared_length(secret.text, text[start : start + len(secret.text)])
         is_at_a_cut = end == len(text) or text.startswith(_AFTER_A_CUT, end)
-        if is_at_a_cut and _is_distinctive(piece, _SHORTEST_PIECE, _SHORTEST_PLAIN_PIECE):
+        if is_at_a_cut and _is_distinctive(text[start:end], _SHORTEST_PIECE, _SHORTEST_PLAIN_PIECE):
             text = text[:start] + MASK + text[end:]
         start = text.find(opening, start + 1)
     return text
@@ -168,7 +167,7 @@ def _mask_cut_end(text: str, secret: _Secret) -> str:
     while found >= 0:
         end = found + len(closing)
         before = text[max(0, end - len(secret.text)) : end]
-        start = end - len(os.path.commonprefix([secret.text[::-1], before[::-1]]))
+        start = end - _shared_length(secret.text[::-1], before[::-1])
         is_at_a_cut = start == 0 or text.endswith(_BEFORE_A_CUT, 0, start)
         is_in_context = bool(secret.followed_by) and text.startswith(secret.followed_by, end)
         is_distinctive = _is_distinctive(text[start:end], _SHORTEST_PIECE, _SHORTEST_PLAIN_PIECE)
@@ -177,3 +176,8 @@ def _mask_cut_end(text: str, secret: _Secret) -> str:
             end = start
         found = text.rfind(closing, 0, max(0, end - 1))
     return text
+
+
+def _shared_length(first: str, second: str) -> int:
+    """How many characters the two have in common at their start."""
+    return len(os.path.commonprefix([first, second]))  # noqa: RUF071
