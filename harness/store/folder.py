@@ -1,113 +1,117 @@
-"""Takes possession of an output folder, deleting only what an earlier run wrote there."""
+"""Takes possession of an output folder, so that a run can be written there and nothing of the user's is lost."""
 
-import fcntl
 import os
 import re
-import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
-import msgspec
-
+from ort_parity.core.manifest import MANIFEST_FILE, TENSORS_FOLDER
+from ort_parity.core.values.digests import digest_of_file
 from ort_parity.errors import InputError, writing
+from ort_parity.host.files import folder_lock
+from ort_parity.store.confined import ConfinedFolder
+from ort_parity.store.footprint import DATA_FOLDERS, Footprint, footprint_of, read_outline
 from ort_parity.store.records import CHECKS_FILE, HEADER_FILE, OBSERVATIONS_FILE, PARTS_FOLDER, REPORT_FILES
 
-_FILES = (*REPORT_FILES, CHECKS_FILE, OBSERVATIONS_FILE, f"{HEADER_FILE}.part", HEADER_FILE)
-_DIGEST = "[0-9a-f]{32}"
-# The paths that the product writes in each subfolder.
-_SUBFOLDERS = {
-    "tensors": re.compile(rf"{_DIGEST}(\.part)?"),
-    "files": re.compile(rf"{_DIGEST}(/.+|\.onnx)"),
-    "logs": re.compile(r".+-[0-9a-f]{8}\.log"),
-}
+# The names that a run needs at the top of its folder.
+_TOP_FILES = (*REPORT_FILES, CHECKS_FILE, OBSERVATIONS_FILE, MANIFEST_FILE, HEADER_FILE)
+_SUBFOLDERS = (*DATA_FOLDERS, PARTS_FOLDER)
+_TENSOR_FILE = re.compile(rf"{TENSORS_FOLDER}/(?P<digest>[0-9a-f]{{32}})")
+_REMEDY = "Choose another --out."
 
 
-@contextmanager
-def claimed(folder: Path, spare: Iterable[Path] = ()) -> Iterator[None]:
-    """Empties the folder of any earlier run, and keeps other runs out. Refuses if that would delete a `spare` path."""
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file, so it cannot be the run folder", "Choose another --out.")
-    with writing(folder):
-        folder.mkdir(parents=True, exist_ok=True)
-    with locked(folder, wait=False):
-        ours = [folder / name for name in (*_FILES, *_SUBFOLDERS, PARTS_FOLDER)]
-        for path in spare:
-            if any(path.resolve().is_relative_to(own.resolve()) for own in ours):
-                raise InputError(f"{path} lies in {folder}, which this run would replace", "Choose another --out.")
-        if not is_run_folder(folder) and (foreign := [path for path in ours if _is_occupied(path)]):
-            raise InputError(
-                f"{folder} is no run folder, and its {foreign[0].name} is in the way", "Choose another --out."
-            )
-        with writing(folder):
-            _clear(folder)
-        yield
+def is_run_folder(folder: Path) -> bool:
+    """Whether the folder has the header of a run or a merge. The rest of it may still be damaged."""
+    return read_outline(ConfinedFolder(folder)) is not None
 
 
 @contextmanager
 def locked(folder: Path, *, wait: bool) -> Iterator[None]:
-    with writing(folder):
-        descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
-        except BlockingIOError:
-            raise InputError(f"Another run is writing to {folder}", "Wait for it, or choose another --out.") from None
+    """Keeps other runs out of the folder. Unless told to wait, raises InputError if one is in it."""
+    with folder_lock(folder, wait=wait) as is_held:
+        if not is_held:
+            raise InputError(f"Another run is writing to {folder}", "Wait for it, or choose another --out.")
         yield
-    finally:
-        os.close(descriptor)
 
 
-def is_run_folder(folder: Path) -> bool:
-    try:
-        header = msgspec.json.decode((folder / HEADER_FILE).read_bytes(), type=dict)
-    except (OSError, ValueError):
+@contextmanager
+def claimed(folder: Path, spare: Iterable[Path] = ()) -> Iterator[None]:
+    """Deletes what an earlier run wrote in the folder, and keeps other runs out.
+
+    Raises InputError, with nothing deleted, if something is in a new run's way or a `spare` path is among its files.
+    """
+    with writing(folder):
+        if folder.exists() and not folder.is_dir():
+            raise InputError(f"{folder} is a file, so it cannot be the run folder", _REMEDY)
+        folder.mkdir(parents=True, exist_ok=True)
+    with locked(folder, wait=False):
+        with writing(folder):
+            _require_outside(spare, folder)
+            earlier = footprint_of(ConfinedFolder(folder))
+            if not earlier.top_files:
+                _require_no_data(earlier.folder)
+            _require_nothing_in_the_way(earlier)
+            earlier.delete()
+        yield
+
+
+def require_vacant(folder: Path) -> None:
+    """Raises InputError unless a run can be written at this path with nothing overwritten."""
+    if folder.is_symlink() or (folder.exists() and not folder.is_dir()):
+        raise _in_the_way(folder.parent, folder.name)
+    _require_nothing_in_the_way(Footprint(ConfinedFolder(folder)))
+
+
+def unused_name(folder: Path, stem: str, suffix: str = "") -> str:
+    """A path in the folder at which there is nothing yet: the stem and suffix, with a number between if need be."""
+    name = stem + suffix
+    number = 1
+    while os.path.lexists(f"{folder}/{name}"):
+        number += 1
+        name = f"{stem}-{number}{suffix}"
+    return name
+
+
+def _require_outside(spare: Iterable[Path], folder: Path) -> None:
+    ours = [Path(os.path.realpath(folder), name) for name in (*_TOP_FILES, *_SUBFOLDERS)]
+    for path in spare:
+        real_path = Path(os.path.realpath(path))
+        if any(real_path.is_relative_to(own) for own in ours):
+            raise InputError(f"{path} lies in {folder}, which this run would replace", _REMEDY)
+
+
+def _require_no_data(folder: ConfinedFolder) -> None:
+    """In a folder that is no run folder, a `logs` or the like is the user's own, and a run's files must stay out."""
+    for name in _SUBFOLDERS:
+        if folder.names_in(name):
+            raise InputError(f"{folder.path} is no run folder, and its {name} is in the way", _REMEDY)
+
+
+def _require_nothing_in_the_way(earlier: Footprint) -> None:
+    """Looks at what would be left once the earlier run was deleted."""
+    folder = earlier.folder
+    for name in _TOP_FILES:
+        will_go = name in earlier.top_files and not folder.has_folder(name)
+        if folder.has_entry(name) and not will_go:
+            raise _in_the_way(folder.path, name)
+    for name in _SUBFOLDERS:
+        # A link here would take the run's files elsewhere.
+        if folder.has_entry(name) and not folder.has_folder(name):
+            raise _in_the_way(folder.path, name)
+    for name in folder.names_in(TENSORS_FOLDER):
+        will_go = name in earlier.data_files and not folder.has_folder(name)
+        if not will_go and _is_false_tensor(folder, name):
+            raise _in_the_way(folder.path, name)
+
+
+def _is_false_tensor(folder: ConfinedFolder, name: str) -> bool:
+    """A run takes any file with a tensor's name for that tensor."""
+    named = _TENSOR_FILE.fullmatch(name)
+    if not named:
         return False
-    return "format" in header and header.get("kind") in ("run", "merge")
+    return not folder.has_file(name) or digest_of_file(folder.path / name) != named["digest"]
 
 
-def own_files(folder: Path) -> Iterator[str]:
-    """The relative paths of one run's files, header last, and not those of runs merged into it."""
-    for name, pattern in _SUBFOLDERS.items():
-        for parent, _, files in os.walk(folder / name):
-            inside = Path(parent).relative_to(folder / name).as_posix()
-            prefix = "" if inside == "." else f"{inside}/"
-            yield from (f"{name}/{prefix}{file}" for file in files if pattern.fullmatch(prefix + file))
-    yield from (name for name in _FILES if (folder / name).is_file())
-
-
-def write_atomically(path: Path, content: bytes) -> None:
-    partial = path.with_name(f"{HEADER_FILE}.part")
-    with writing(path):
-        try:
-            partial.write_bytes(content)
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
-
-
-def link_or_copy(source: Path, target: Path) -> None:
-    # Links are safe: a run never rewrites a file in place.
-    try:
-        os.link(source, target)
-    except OSError:
-        shutil.copyfile(source, target)
-
-
-def _is_occupied(path: Path) -> bool:
-    return any(path.iterdir()) if path.is_dir() else path.exists()
-
-
-def _clear(folder: Path) -> None:
-    parts = [part for part in (folder / PARTS_FOLDER).glob("*") if is_run_folder(part) and not part.is_symlink()]
-    for part in parts:
-        _clear(part)
-    for name in list(own_files(folder)):
-        # Path objects cost more than the system call.
-        os.unlink(f"{folder}/{name}")  # noqa: PTH108
-    made = [made for made in (folder / "files").glob("*") if re.fullmatch(_DIGEST, made.name)]
-    nested = [Path(parent) for root in made for parent, _, _ in os.walk(root, topdown=False)]
-    for emptied in (*parts, *nested, *(folder / name for name in (*_SUBFOLDERS, PARTS_FOLDER))):
-        # One that still holds something of the user's stays.
-        with suppress(OSError):
-            emptied.rmdir()
+def _in_the_way(folder: Path, name: str) -> InputError:
+    return InputError(f"{folder / name} is in the way, and no run wrote it", "Move it, or choose another --out.")

@@ -16,10 +16,13 @@ HEADER_FILE = "run.json"
 CHECKS_FILE = "checks.jsonl"
 OBSERVATIONS_FILE = "observations.jsonl"
 PARTS_FOLDER = "merged"
+# These names are the run's own in every run folder, since several commands render them again.
 REPORT_FILES = ("report.json", "report.html", "report.md", "junit.xml")
 
 
 class Machine(Struct, frozen=True):
+    """The computer that a run was made on."""
+
     host: str
     system: str
     cpu: str
@@ -63,6 +66,8 @@ class Seal(Struct, frozen=True):
 
 
 class Header(Struct, kw_only=True, tag_field="kind", tag="run"):
+    """What a run was asked to do, and what it ran on. It is rewritten as each binding starts, and at the end."""
+
     format: Literal[1, 2] = 2
     id: str
     started: str
@@ -77,8 +82,9 @@ class Header(Struct, kw_only=True, tag_field="kind", tag="run"):
     # The environment's own onnxruntime, which is not always the one that ran.
     installed_ort: str | None = None
     library: Library | None = None
+    # Which one, from 1, of how many.
     shard: tuple[int, int] | None = None
-    # Of the ids of all the checks that were dealt out to the shards.
+    # The digest of the ids of all the checks that were dealt out to the shards.
     selection_digest: str = ""
     no_device: bool = False
     # By provider: what the machine lacks for it.
@@ -92,15 +98,17 @@ class Header(Struct, kw_only=True, tag_field="kind", tag="run"):
 
 
 class MergeHeader(Struct, kw_only=True, tag_field="kind", tag="merge"):
-    """A folder made by `report`, which holds whole run folders under PARTS_FOLDER."""
+    """The header of a folder that holds whole run folders under PARTS_FOLDER."""
 
     format: Literal[1, 2] = 2
     parts: list[str]
 
 
 class StoredCheck(Struct, frozen=True, omit_defaults=True):
+    """One line of CHECKS_FILE: a check whose files and tensors have been replaced by references."""
+
     id: str
-    # Equal for two checks exactly when their steps, files, inputs and oracle are.
+    # Equal for two checks exactly when their steps, files, inputs and expected outputs are.
     fingerprint: str
     # Never needed to judge, so the vocabulary can change without making old folders unreadable.
     steps: Raw
@@ -109,13 +117,18 @@ class StoredCheck(Struct, frozen=True, omit_defaults=True):
     inputs: list[Value] = []
     expect: Expected[Value] | None = None
     terms: Terms = Terms()
+    # By the file's key, for each library that the steps register. Format 1 has none.
+    library_sha256: dict[str, str] = {}
+    # Shows the user who ran the check that this record is their own: see `signing`. Format 1 has none.
+    signature: str = ""
 
 
 class ObservationLine(Struct, frozen=True, omit_defaults=True):
-    """One observation. A second for the same check and binding is its rerun in a fresh process."""
+    """One line of OBSERVATIONS_FILE. A second for the same check and binding is its rerun in a fresh process."""
 
     check: str
     binding: str
     observation: Observation
     seconds: float = 0
+    # Relative to the run folder. Empty if the binding printed nothing.
     log: str = ""

@@ -1,9 +1,10 @@
-"""Writes the files and tensors of planned checks into a run folder."""
+"""Turns planned checks into stored ones, by writing their files and tensors into a run folder."""
 
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, assert_never
 
 import msgspec
 from msgspec.structs import replace
@@ -11,93 +12,175 @@ from msgspec.structs import replace
 from ort_parity.core.check import Check
 from ort_parity.core.files import BuiltLibrary, Content, Extended, File, Renamed, UserFile
 from ort_parity.core.graph import Graph
-from ort_parity.core.values.data import Array, ChunkedArray, Fact, Group
+from ort_parity.core.manifest import FILES_FOLDER, add_to_manifest
+from ort_parity.core.steps import Attempt, RegisterLibrary, Step
+from ort_parity.core.values.data import Array, ChunkedArray, Data, Fact, Group
 from ort_parity.core.values.digests import digest_of, digest_of_text
 from ort_parity.core.values.tensor_store import TensorStore, Value
+from ort_parity.host.files import append_to, link_or_copy
 from ort_parity.provision.op_library import OpLibrary, source_digest
-from ort_parity.store.folder import link_or_copy
+from ort_parity.store.folder import unused_name
 from ort_parity.store.records import StoredCheck
+from ort_parity.store.signing import sha256_of_file, signature_of, signing_key
 
-
-def uses_built_library(check: Check) -> bool:
-    return any(isinstance(file, BuiltLibrary) for file in files_of(check))
+# What a Graph calls its model's own file.
+_MODEL_NAME = "model.onnx"
 
 
 def files_of(check: Check) -> list[File]:
-    steps = [getattr(step, "action", step) for step in check.steps]
-    return [file for step in steps for name in ("model", "library") if (file := getattr(step, name, None))]
+    """Every model and library that the check's steps name."""
+    files = []
+    for step in _plain_steps(check):
+        for field in ("model", "library"):
+            if hasattr(step, field):
+                files.append(getattr(step, field))
+    return files
+
+
+def uses_built_library(check: Check) -> bool:
+    """Whether the check needs the bundled op library, or one of its fixtures, to be built."""
+    return any(isinstance(file, BuiltLibrary) for file in files_of(check))
+
+
+def _plain_steps(check: Check) -> list[Step]:
+    return [step.action if isinstance(step, Attempt) else step for step in check.steps]
+
+
+class _StagedFile(NamedTuple):
+    # The same on every machine, so that runs of the same check have the same fingerprint.
+    key: str
+    # Relative to the run folder, unless the file is the user's own.
+    path: str
 
 
 class Stager:
+    """Stages the checks of one run. A file that several of them share is written once. Raises OSError."""
+
     def __init__(self, folder: Path, library: OpLibrary | None) -> None:
         self._folder = folder
+        # None if no check that needs it can run here.
         self._library = library
         self._tensors = TensorStore(folder)
-        self._staged: dict[File, tuple[str, str]] = {}
-        (folder / "files").mkdir(exist_ok=True)
+        self._by_file: dict[File, _StagedFile] = {}
+        self._by_key: dict[str, _StagedFile] = {}
+        self._sha256_by_library: dict[_StagedFile, str] = {}
+        (folder / FILES_FOLDER).mkdir(exist_ok=True)
 
     def stage(self, check: Check) -> StoredCheck:
+        """Writes what the check needs, and returns its record."""
         files: dict[str, str] = {}
         inputs: list[Value] = []
 
         def store_file(file: File) -> str:
-            key, files[key] = self._staged.get(file) or self._staged.setdefault(file, self._place(file))
-            return key
+            staged = self._staged(file)
+            files[staged.key] = staged.path
+            return staged.key
 
-        def store_input(data: Any) -> Value:
-            inputs.append(self._tensors.put(data))
-            return inputs[-1]
+        def store_input(data: Data) -> Value:
+            value = self._tensors.put(data)
+            inputs.append(value)
+            return value
 
         steps = msgspec.json.encode(_with_references(tuple(check.steps), store_file, store_input))
         expect = _with_references(check.expect, store_file, self._tensors.put)
         fingerprint = digest_of([steps, msgspec.json.encode(expect)])
-        return StoredCheck(check.id, fingerprint, msgspec.Raw(steps), files, inputs, expect, check.terms)
+        stored = StoredCheck(check.id, fingerprint, msgspec.Raw(steps), files, inputs, expect, check.terms)
+        return self._signed(stored, check)
 
-    def _place(self, file: File) -> tuple[str, str]:
-        """The file's key, which is the same on every machine, and its path."""
+    def _signed(self, stored: StoredCheck, check: Check) -> StoredCheck:
+        """Signs a check that `repro` could not otherwise trust: one with a library, or a file of the user's."""
+        libraries = [self._staged(step.library) for step in _plain_steps(check) if isinstance(step, RegisterLibrary)]
+        if not libraries and not any(isinstance(file, UserFile) for file in files_of(check)):
+            return stored
+        stored = replace(stored, library_sha256={library.key: self._sha256(library) for library in libraries})
+        return replace(stored, signature=signature_of(stored, self._signing_key))
+
+    @cached_property
+    def _signing_key(self) -> bytes:
+        return signing_key()
+
+    def _sha256(self, library: _StagedFile) -> str:
+        """Empty where there is no file, as in a check of what a missing library does."""
+        if library not in self._sha256_by_library:
+            path = self._folder / library.path
+            self._sha256_by_library[library] = sha256_of_file(path) if path.is_file() else ""
+        return self._sha256_by_library[library]
+
+    def _staged(self, file: File) -> _StagedFile:
+        if file not in self._by_file:
+            self._by_file[file] = self._stage_file(file)
+        return self._by_file[file]
+
+    def _stage_file(self, file: File) -> _StagedFile:
         match file:
-            case UserFile(path, digest):
-                return digest, str(path)
-            case BuiltLibrary(target, name):
-                # There is no library if none of the checks that need it can run here.
-                built = self._library.path(target) if self._library else None
-                key = digest_of_text(self._library.source_digest if self._library else source_digest(), file)
-                return self._write(key, {name or f"lib{target}.so": built})
+            case UserFile():
+                return _StagedFile(file.digest, str(file.path))
+            case BuiltLibrary():
+                return self._stage_built_library(file)
             case Content(name, data):
-                return self._write(digest_of_text(name, data and digest_of([data])), {name: data})
-            case Extended(model, ending):
-                return self._extend(digest_of_text(model.digest, ending), model, ending)
+                mark = digest_of([data]) if data else data
+                return self._write(digest_of_text(name, mark), {name: data})
+            case Extended():
+                return self._stage_extended_model(file)
             case Renamed(model, name):
-                return self._place(Content(name, model.files()["model.onnx"]))
+                return self._stage_file(Content(name, model.files()[_MODEL_NAME]))
             case Graph():
                 contents = file.files()
-                return self._write(digest_of(contents.values()), dict(contents))
+                return self._write(digest_of(contents.values()), contents)
+            case _:
+                assert_never(file)
 
-    def _extend(self, key: str, model: UserFile, ending: bytes) -> tuple[str, str]:
-        copy = self._folder / "files" / key / model.path.name
-        for name in (model.path.name, *model.beside):
-            copy.parent.joinpath(name).parent.mkdir(parents=True, exist_ok=True)
-        with Path(shutil.copyfile(model.path, copy)).open("ab") as file:
-            file.write(ending)
-        # ONNX Runtime refuses a symbolic link that leads out of the model's folder.
-        for name in model.beside:
-            link_or_copy(model.path.parent.joinpath(name).resolve(), copy.parent / name)
-        return key, f"files/{key}/{copy.name}"
+    def _stage_built_library(self, file: BuiltLibrary) -> _StagedFile:
+        name = file.name or f"lib{file.target}.so"
+        if not self._library:
+            return self._write(digest_of_text(source_digest(), file), {name: None})
+        content = self._library.path(file.target).read_bytes()
+        return self._write(digest_of_text(self._library.source_digest, file), {name: content})
 
-    def _write(self, key: str, contents: dict[str, bytes | Path | None]) -> tuple[str, str]:
-        if len(contents) == 1 and isinstance(model := contents.get("model.onnx"), bytes):
+    def _stage_extended_model(self, file: Extended) -> _StagedFile:
+        model = file.model
+        key = digest_of_text(model.digest, file.ending)
+        if key not in self._by_key:
+            subfolder = self._new_subfolder(key, [model.path.name, *model.beside])
+            path = f"{subfolder}/{model.path.name}"
+            shutil.copyfile(model.path, self._folder / path)
+            append_to(self._folder / path, file.ending)
+            # ONNX Runtime refuses a symbolic link that leads out of the model's folder.
+            for name in model.beside:
+                link_or_copy((model.path.parent / name).resolve(), self._folder / subfolder / name)
+            self._by_key[key] = _StagedFile(key, path)
+        return self._by_key[key]
+
+    def _write(self, key: str, contents: Mapping[str, bytes | None]) -> _StagedFile:
+        """The first of `contents` is the file itself, and the rest lie beside it. None stands for no file."""
+        if key in self._by_key:
+            return self._by_key[key]
+        present = {name: content for name, content in contents.items() if content is not None}
+        if list(contents) == list(present) == [_MODEL_NAME]:
             # Most models are these, and a folder for each would double the cost of a run's files.
-            self._folder.joinpath(path_in_run := f"files/{key}.onnx").write_bytes(model)
-            return key, path_in_run
-        for name, content in contents.items():
-            if content is not None:
-                path = self._folder / "files" / key / name
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_bytes(content.read_bytes() if isinstance(content, Path) else content)
-        return key, f"files/{key}/{next(iter(contents))}"
+            path = unused_name(self._folder, f"{FILES_FOLDER}/{key}", ".onnx")
+            add_to_manifest(self._folder, [path])
+            append_to(f"{self._folder}/{path}", present[_MODEL_NAME])
+        else:
+            subfolder = self._new_subfolder(key, list(present))
+            for name, content in present.items():
+                append_to(self._folder / subfolder / name, content)
+            path = f"{subfolder}/{next(iter(contents))}"
+        self._by_key[key] = _StagedFile(key, path)
+        return self._by_key[key]
+
+    def _new_subfolder(self, key: str, names: list[str]) -> str:
+        """Makes room for files with these names, and returns its path in the run folder."""
+        subfolder = unused_name(self._folder, f"{FILES_FOLDER}/{key}")
+        add_to_manifest(self._folder, [f"{subfolder}/{name}" for name in names])
+        for name in names:
+            (self._folder / subfolder / name).parent.mkdir(parents=True, exist_ok=True)
+        return subfolder
 
 
-def _with_references(item: Any, store_file: Callable[[File], str], store_data: Callable[[Any], Value]) -> Any:
+def _with_references(planned: Any, store_file: Callable[[File], str], store_data: Callable[[Data], Value]) -> Any:
+    """A copy of some steps or expectations, in which each file and each value has been stored and replaced."""
+
     def convert(item: Any) -> Any:
         if isinstance(item, Array | ChunkedArray | Group | Fact):
             return store_data(item)
@@ -107,6 +190,8 @@ def _with_references(item: Any, store_file: Callable[[File], str], store_data: C
             return replace(item, **{name: convert(getattr(item, name)) for name in item.__struct_fields__})
         if isinstance(item, dict):
             return {name: convert(value) for name, value in item.items()}
-        return tuple(map(convert, item)) if isinstance(item, tuple) else item
+        if isinstance(item, tuple):
+            return tuple(map(convert, item))
+        return item
 
-    return convert(item)
+    return convert(planned)
