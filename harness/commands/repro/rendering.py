@@ -1,82 +1,92 @@
-"""Writes the three programs. Users' text reaches them only as escaped string literals."""
+"""Writes each binding's program, and a README. Text from a record reaches a program only as a string literal."""
 
 import hashlib
 import json
-import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import jinja2
 
 import ort_parity
-from ort_parity.bindings import declaration
-from ort_parity.commands.repro.script import Script
+from ort_parity.bindings import BINDINGS, declaration
+from ort_parity.commands.repro.judged_check import JudgedCheck
+from ort_parity.commands.repro.script import write_script
+from ort_parity.core.files import UserFile
 from ort_parity.core.session_options import SETTINGS
 from ort_parity.core.values.tensor_store import Tensor
 from ort_parity.core.versions import DEFAULT_VERSION, full_version
 from ort_parity.judge.compare.spelling import spell
-from ort_parity.judge.findings import Finding
 from ort_parity.report.markdown import code_block
 from ort_parity.store.reader import StoredRun
 from ort_parity.store.records import StoredCheck
 
-
-class _Template(NamedTuple):
-    source: str
-    target: str
-    # JSON's literals are also Java's and C#'s.
-    quote: Callable[[Any], str] = json.dumps
-    setters: Mapping[str, str] | None = None
+_README_TEMPLATE = "commands/repro/README.md.jinja"
+# In each binding's package. It sets `run`, and perhaps `install`: the shell commands that the README gives.
+_COMMANDS_TEMPLATE = "repro-commands.jinja"
 
 
-_TEMPLATES = (
-    _Template("commands/repro/README.md.jinja", "README.md"),
-    _Template("python/repro.py.jinja", "python/repro.py", ascii),
-    _Template("java/repro-pom.xml.jinja", "java/pom.xml"),
-    _Template("java/Repro.java.jinja", "java/src/main/java/Repro.java", setters=declaration("java").setters),
-    _Template("dotnet/Repro.csproj.jinja", "dotnet/Repro.csproj"),
-    _Template("dotnet/Program.cs.jinja", "dotnet/Program.cs", setters=declaration("dotnet").setters),
-)
-
-
-def write_programs(run: StoredRun, check: StoredCheck, finding: Finding, note: str, folder: Path) -> None:
-    steps = Script(run, check, folder).steps
-    loaded = {each.binding: each.identity.ort_version for each in run.header.runtimes if each.identity}
-    context = {
-        "steps": steps,
-        "settings": SETTINGS,
-        "gpu": check.terms.platform != "cpu",
-        "versions": {
-            name: loaded.get(name) or next(iter(loaded.values()), DEFAULT_VERSION) for name in run.header.packages
-        },
+def write_programs(judged: JudgedCheck, user_files: Mapping[str, UserFile], note: str, folder: Path) -> None:
+    """Fills the folder with the check's files and inputs, a program for each binding, and a README with the note."""
+    run, check, finding = judged
+    environment = _template_environment()
+    script = write_script(run, check, user_files, folder)
+    commands = []
+    for binding in BINDINGS:
+        declared = declaration(binding)
+        context = {
+            "steps": script,
+            "settings": SETTINGS,
+            "setters": declared.setters,
+            "gpu": check.terms.platform != "cpu",
+            "version": _version_for(binding, run),
+        }
+        for template, target in declared.templates.items():
+            _render(environment.get_template(f"{binding}/{template}"), context, folder / binding / target)
+        commands.append(environment.get_template(f"{binding}/{_COMMANDS_TEMPLATE}").make_module(context))
+    readme = {
         "finding": f"{finding.id}: {finding.verdict}\n{finding.summary}\n{finding.explanation}".strip(),
         "note": note,
-        "poisoned": any(step["step"] == "PoisonMemory" for step in steps),
-        "expected": _expected(run, check),
+        "commands": commands,
+        "poisoned": any(step["step"] == "PoisonMemory" for step in script),
+        "expected": _expected_outputs(run, check),
     }
-    for template in _TEMPLATES:
-        environment = jinja2.Environment(
-            loader=jinja2.FileSystemLoader(Path(ort_parity.__file__).parent),
-            undefined=jinja2.StrictUndefined,
-            trim_blocks=True,
-            keep_trailing_newline=True,
-        )
-        environment.filters.update(quote=template.quote, word=_word, version=full_version, block=code_block)
-        text = environment.get_template(template.source).render(context, setters=template.setters)
-        (folder / template.target).parent.mkdir(parents=True, exist_ok=True)
-        (folder / template.target).write_text(text, "utf-8")
+    _render(environment.get_template(_README_TEMPLATE), readme, folder / "README.md")
 
 
-def _word(choice: str) -> str:
-    return re.sub(r"\W", "", choice).upper()
+def _template_environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(ort_parity.__file__).parent),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        keep_trailing_newline=True,
+    )
+    # A template uses whichever of the first two writes its language's literals.
+    environment.filters.update(json=json.dumps, ascii=ascii, block=code_block)
+    return environment
 
 
-def _expected(run: StoredRun, check: StoredCheck) -> str:
+def _render(template: jinja2.Template, context: Mapping[str, Any], target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    target.write_text(template.render(context), "utf-8")
+
+
+def _version_for(binding: str, run: StoredRun) -> str:
+    """The release that the binding loaded, or else another binding's. It is safe in a command and in XML."""
+    loaded = {runtime.binding: runtime.identity.ort_version for runtime in run.header.runtimes if runtime.identity}
+    any_loaded = next(iter(loaded.values()), DEFAULT_VERSION)
+    return full_version(loaded.get(binding, any_loaded))
+
+
+def _expected_outputs(run: StoredRun, check: StoredCheck) -> str:
+    """A line for each, with the digest that the programs print."""
+    if not check.expect:
+        return ""
     lines = []
-    for name, value in check.expect.values.items() if check.expect else ():
-        digest = (
-            f" sha256 {hashlib.sha256(run.tensors.array(value).data).hexdigest()}" if isinstance(value, Tensor) else ""
-        )
-        lines.append(f"{name}: {spell(value, run.tensors).partition(' #')[0]}{digest}")
+    for name, value in check.expect.values.items():
+        # A long value is spelt by ort-parity's own digest, which would mean nothing to the reader.
+        spelling = spell(value, run.tensors).partition(" #")[0]
+        if isinstance(value, Tensor):
+            spelling += f" sha256 {hashlib.sha256(run.tensors.array(value).data).hexdigest()}"
+        lines.append(f"{name}: {spelling}")
     return "\n".join(lines)

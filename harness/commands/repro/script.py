@@ -1,138 +1,115 @@
-"""One stored check as the templates see it, with its files and tensors copied beside them."""
+"""Turns a stored check into what the templates are given, and copies its files and inputs into the bug report."""
 
 import shutil
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
+from ort_parity.commands.repro.plain_steps import plain_steps
 from ort_parity.core import steps
 from ort_parity.core.files import UserFile
-from ort_parity.core.values.digests import digest_of_file
+from ort_parity.core.manifest import FILES_FOLDER
 from ort_parity.core.values.element_types import TYPES
 from ort_parity.core.values.tensor_store import Compound, Tensor, Value
 from ort_parity.errors import InputError
 from ort_parity.execute.protocol import StagedStep
-from ort_parity.store.extracting import steps_of
+from ort_parity.store.confined import ConfinedFolder
+from ort_parity.store.contents import with_external_data
 from ort_parity.store.reader import StoredRun
 from ort_parity.store.records import StoredCheck
-from ort_parity.suites.model_file import read_model
 
 
-def plain_steps(check: StoredCheck) -> list[StagedStep]:
-    """Raises unless every step is one that the templates can write."""
-    try:
-        found = [simple for step in steps_of(check) for simple in _simplified(step)]
-    except msgspec.ValidationError:
-        raise InputError(f"{check.id} was recorded by another release of ort-parity", "Run it again first.") from None
-    for step in found:
-        if not _is_plain(step):
-            raise InputError(
-                f"repro cannot write the {type(step).__name__} step of {check.id}",
-                "It covers registering by path, options, providers, opening by path, plain runs and closing.",
-            )
-    return found
+def write_script(
+    run: StoredRun, check: StoredCheck, user_files: Mapping[str, UserFile], folder: Path
+) -> list[dict[str, Any]]:
+    """Copies what the check needs into the folder. Returns each step's fields, with paths relative to the folder."""
+    writer = _ScriptWriter(run, check, user_files, folder)
+    return [writer.fields_of(step) for step in plain_steps(check)]
 
 
-def _simplified(step: StagedStep) -> Iterator[StagedStep]:
-    if isinstance(step, steps.TryProvider):
-        yield from (steps.NewOptions(), step.adding, steps.OpenSession(step.model))
-    elif not isinstance(step, steps.RequireCpuPackage):
-        yield step
+class _ScriptWriter:
+    """Copies each file and tensor once, when a step first names it."""
 
-
-def _is_plain(step: StagedStep) -> bool:
-    match step:
-        case steps.RegisterLibrary():
-            return (step.route, step.spelling) == ("path", "absolute")
-        case steps.OpenSession():
-            return (step.source, step.name) == ("path", "")
-        case steps.AddProvider():
-            return step.route == "options" and not any(isinstance(update, str) for update in step.updates)
-        case steps.Run():
-            sparse = any(isinstance(each, Compound) and each.kind.startswith("sparse") for each in step.inputs.values())
-            return step.route == "usual" and step.read and not step.options and not sparse
-        case steps.Describe():
-            return step.what in ("placement", "executed-ops")
-        case steps.Close():
-            return step.what in ("outputs", "session", "options") and not step.keep
-        case steps.OverrideDimension():
-            return not step.by_denotation
-    return isinstance(
-        step, steps.NewOptions | steps.SetOption | steps.EnableProfiling | steps.ReadOptions | steps.PoisonMemory
-    )
-
-
-def users_file(path: Path, key: str, *, is_model: bool) -> UserFile:
-    """The user's file, once it is known to be the one that ran."""
-    if path.is_file():
-        file = read_model(path).file if is_model else UserFile(path, digest_of_file(path))
-        if file.digest == key:
-            return file
-    raise InputError(f"{path} has changed or gone since the run", "Put it back, or run the check again.")
-
-
-class Script:
-    def __init__(self, run: StoredRun, check: StoredCheck, folder: Path) -> None:
+    def __init__(self, run: StoredRun, check: StoredCheck, user_files: Mapping[str, UserFile], folder: Path) -> None:
         self._run = run
         self._check = check
+        self._user_files = user_files
         self._folder = folder
-        self._copied: dict[str, str] = {}
-        self.steps = [self._step(step) for step in plain_steps(check)]
+        # Where each has been copied to: files by key, and tensors by digest.
+        self._files: dict[str, str] = {}
+        self._tensors: dict[str, str] = {}
+        self._files_of_kind: Counter[str] = Counter()
 
-    def _step(self, step: StagedStep) -> dict[str, Any]:
+    def fields_of(self, step: StagedStep) -> dict[str, Any]:
         fields = {"step": type(step).__name__, **msgspec.structs.asdict(step)}
-        match step:
-            case steps.RegisterLibrary():
-                fields["library"] = self._file(step.library, "library")
-            case steps.OpenSession():
-                fields["model"] = self._file(step.model, "model")
-            case steps.AddProvider():
-                fields["merged"] = {key: text for update in fields["updates"] for key, text in update.items()}
-            case steps.Run():
-                fields["inputs"] = {name: self._value(value) for name, value in step.inputs.items()}
-                fields["outputs"] = None if step.outputs is None else list(step.outputs)
+        if isinstance(step, steps.RegisterLibrary):
+            fields["library"] = self._file(step.library, "library")
+        elif isinstance(step, steps.OpenSession):
+            fields["model"] = self._file(step.model, "model")
+        elif isinstance(step, steps.AddProvider):
+            fields["merged"] = {}
+            for update in step.updates:
+                fields["merged"].update(update)
+        elif isinstance(step, steps.Run):
+            fields["inputs"] = {name: self._value(value) for name, value in step.inputs.items()}
+            fields["outputs"] = None if step.outputs is None else list(step.outputs)
         return fields
 
     def _file(self, key: str, kind: str) -> str:
-        if key not in self._copied:
-            count = sum(path.startswith(kind) for path in self._copied.values())
-            place, source = Path(f"{kind}-{count + 1}" if count else kind), Path(self._check.files[key])
-            if source.is_absolute():
-                file = users_file(source, key, is_model=kind == "model")
-                root, names = source.parent, [source.name, *file.beside]
-            elif source == Path(f"files/{key}.onnx"):
-                root, names = self._run.folder / "files", [source.name]
+        if key not in self._files:
+            # Each gets a folder, since a model's external data must lie beside it.
+            self._files_of_kind[kind] += 1
+            number = self._files_of_kind[kind]
+            subfolder = kind if number == 1 else f"{kind}-{number}"
+            if key in self._user_files:
+                name = self._copy_user_file(self._user_files[key], subfolder)
             else:
-                root = self._run.folder / "files" / Path(key).name
-                names = [source.relative_to(f"files/{key}").as_posix()]
-                names += [
-                    str(each.relative_to(root)) for each in root.rglob("*") if each.is_file() and not each.is_symlink()
-                ]
-            for name in (
-                name for name in dict.fromkeys(names) if ".." not in Path(name).parts and (root / name).is_file()
-            ):
-                (self._folder / place / name).parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(root / name, self._folder / place / name)
-            self._copied[key] = (place / names[0]).as_posix()
-        return self._copied[key]
+                name = self._copy_staged_file(self._check.files[key], subfolder)
+            self._files[key] = f"{subfolder}/{name}"
+        return self._files[key]
+
+    def _copy_user_file(self, file: UserFile, subfolder: str) -> str:
+        for name in (file.path.name, *file.beside):
+            self._copy(file.path.parent / name, f"{subfolder}/{name}")
+        return file.path.name
+
+    def _copy_staged_file(self, path: str, subfolder: str) -> str:
+        """Copies nothing for a file that is missing, as some are on purpose."""
+        source = ConfinedFolder(self._run.folder)
+        for staged in with_external_data(source, path):
+            if source.is_diverted(staged):
+                raise InputError(
+                    f"{self._run.folder / staged} is a link, or is no regular file",
+                    "Copy the run afresh, or run it again.",
+                )
+            if source.has_file(staged):
+                self._copy(self._run.folder / staged, f"{subfolder}/{_own_name(staged)}")
+        return _own_name(path)
 
     def _value(self, value: Value) -> dict[str, Any]:
         if isinstance(value, Compound):
-            return {"kind": value.kind, "parts": list(map(self._value, value.parts.values()))}
+            return {"kind": value.kind, "parts": [self._value(part) for part in value.parts.values()]}
         assert isinstance(value, Tensor)
-        if value.digest not in self._copied:
-            self._copied[value.digest] = (
-                f"inputs/{sum(path.startswith('inputs') for path in self._copied.values())}.bin"
-            )
-            (self._folder / "inputs").mkdir(exist_ok=True)
-            shutil.copyfile(self._run.tensors.folder / value.digest, self._folder / self._copied[value.digest])
-        code = TYPES[value.type].onnx_code
+        if value.digest not in self._tensors:
+            self._tensors[value.digest] = f"inputs/{len(self._tensors)}.bin"
+            self._copy(self._run.tensors.folder / value.digest, self._tensors[value.digest])
         return {
             "kind": "tensor",
-            "file": self._copied[value.digest],
+            "file": self._tensors[value.digest],
             "type": value.type,
             "shape": value.shape,
-            "code": code,
+            "code": TYPES[value.type].onnx_code,
         }
+
+    def _copy(self, source: Path, name: str) -> None:
+        target = self._folder / name
+        target.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source, target)
+
+
+def _own_name(staged: str) -> str:
+    """A staged file's path, less the folders that the run put it in: `files/KEY/a/b.so` gives `a/b.so`."""
+    return staged.removeprefix(f"{FILES_FOLDER}/").split("/", 1)[-1]

@@ -1,159 +1,166 @@
 """Halves a model for as long as its fault survives, by running the halves."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
-import msgspec
-
-from ort_parity.commands.packages import wanted_packages
 from ort_parity.commands.progress import Progress
-from ort_parity.commands.repro.script import plain_steps, users_file
+from ort_parity.commands.repro.judged_check import JudgedCheck
+from ort_parity.commands.repro.plain_steps import has_free_form_options, plain_steps
+from ort_parity.commands.repro.reruns import Rerunner
 from ort_parity.commands.repro.subgraphs import cut, working_nodes
-from ort_parity.commands.run.running import run_checks
-from ort_parity.commands.settings import Settings
 from ort_parity.core import labels, steps
-from ort_parity.core.check import Check
-from ort_parity.core.files import Content, File
+from ort_parity.core.files import Content, UserFile
 from ort_parity.core.values.data import Data
+from ort_parity.core.values.onnx_protos import pb
 from ort_parity.core.wording import counted
 from ort_parity.execute.pool import WorkerPool
 from ort_parity.judge.findings import Finding
 from ort_parity.store.extracting import inputs_of, outputs_of
-from ort_parity.store.reader import StoredRun
-from ort_parity.store.records import StoredCheck
+from ort_parity.store.signing import was_run_by_this_user
 from ort_parity.suites.exposing import expose
 from ort_parity.suites.model_file import ModelFile, read_model
 
-T = TypeVar("T")
-
 # A part is written as one file, and protobuf holds at most 2 GiB.
 _LARGEST_MODEL = 1 << 30
+_NODES_NAMED = 5
+# Nothing but an official release is fetched and run on a record's word.
+_PLAIN_RELEASE = re.compile(r"[0-9]+\.[0-9]+\.[0-9]+")
+_VERDICTS_TO_SHRINK = ("differ", "unstable")
 
 
-class Showing(NamedTuple):
-    """A run in which the fault showed."""
+class Shrunk(NamedTuple):
+    """The smallest check that still shows the fault, and a sentence, if any, on how it came about."""
 
-    run: StoredRun
-    check: StoredCheck
-    finding: Finding
+    judged: JudgedCheck
     note: str = ""
 
 
-def shrink(original: Showing, scratch: Path, pool: WorkerPool, progress: Progress) -> Showing:
-    run, check, finding, _ = original
-    openings = [step for step in plain_steps(check) if isinstance(step, steps.OpenSession)]
-    sound = [
-        name for name, result in finding.bindings.items() if result.outcome == "ok" and name not in finding.departing
-    ]
-    if not check.id.startswith("model/") or finding.verdict not in ("differ", "unstable") or not sound:
-        return original
-    if not all(package.replace(".", "").isdecimal() for package in run.header.packages.values()):
-        return original._replace(note="The model is whole, and the projects name the registries' packages, not yours.")
-    path = users_file(Path(check.files[openings[0].model]), openings[0].model, is_model=True).path
-    model = read_model(path)
-    if sum(path.parent.joinpath(name).stat().st_size for name in (path.name, *model.file.beside)) > _LARGEST_MODEL:
-        return original._replace(note="The model is whole: it is too large to cut down.")
-    return _Shrinker(original, scratch, pool, progress).shrink(model, sound[0])
+def shrink(original: JudgedCheck, user_files: Mapping[str, UserFile], scratch: Path, progress: Progress) -> Shrunk:
+    """Cuts down the user's model, where the bindings differ on it. Any other check comes back as it is."""
+    model_file = _users_model(original, user_files)
+    if not model_file or original.finding.verdict not in _VERDICTS_TO_SHRINK or not _sound_bindings(original.finding):
+        return Shrunk(original)
+    obstacle = _obstacle(original, model_file)
+    if obstacle:
+        return Shrunk(original, f"The model is whole: {obstacle}.")
+    with WorkerPool(progress.note, keep_warm=True) as pool:
+        rerunner = Rerunner(original, user_files, scratch, pool)
+        return _Shrinker(original, read_model(model_file.path), rerunner, progress).shrink()
+
+
+def _users_model(original: JudgedCheck, user_files: Mapping[str, UserFile]) -> UserFile | None:
+    """The model, if it and every library are the user's own. What lies in a run folder is never run."""
+    if not original.check.id.startswith("model/"):
+        return None
+    recorded = plain_steps(original.check)
+    models = [step.model for step in recorded if isinstance(step, steps.OpenSession)]
+    libraries = [step.library for step in recorded if isinstance(step, steps.RegisterLibrary)]
+    if not models or not all(library in user_files for library in libraries):
+        return None
+    return user_files.get(models[0])
+
+
+def _sound_bindings(finding: Finding) -> list[str]:
+    """Those that ran the model and are not at fault."""
+    finished = [binding for binding, observation in finding.bindings.items() if observation.outcome == "ok"]
+    return [binding for binding in finished if binding not in finding.departing]
+
+
+def _obstacle(original: JudgedCheck, model: UserFile) -> str:
+    """Why the model cannot be cut down, or "" if it can."""
+    if not all(map(_PLAIN_RELEASE.fullmatch, original.run.header.packages.values())):
+        return "the run had packages of its own, and the projects name the registries' packages"
+    if has_free_form_options(original.check) and not was_run_by_this_user(original.check):
+        return "cutting it would run options that only the record vouches for"
+    size = sum((model.path.parent / name).stat().st_size for name in (model.path.name, *model.beside))
+    if size > _LARGEST_MODEL:
+        return "it is too large to cut down"
+    return ""
 
 
 class _Shrinker:
-    def __init__(self, original: Showing, scratch: Path, pool: WorkerPool, progress: Progress) -> None:
+    def __init__(self, original: JudgedCheck, model: ModelFile, rerunner: Rerunner, progress: Progress) -> None:
         self._original = original
-        self._scratch = scratch
-        self._pool = pool
+        self._model = model
+        self._proto = _with_weights(model)
+        self._rerunner = rerunner
         self._progress = progress
-        self._trials = 0
 
-    def shrink(self, model: ModelFile, sound_binding: str) -> Showing:
-        proto = model.proto
-        if model.file.beside:
-            import onnx
-
-            proto = onnx.load(model.file.path, format="protobuf")
-        everything = nodes = working_nodes(proto)
-        best = self._original
-        tensors = self._every_tensor(model, sound_binding) if len(nodes) > 1 else {}
-        while len(nodes) > 1 and tensors:
+    def shrink(self) -> Shrunk:
+        all_nodes = working_nodes(self._proto)
+        if len(all_nodes) < 2:
+            return Shrunk(self._original)
+        values = self._every_value()
+        smallest, nodes = self._original, all_nodes
+        while values and len(nodes) > 1:
             self._progress.update("cutting", counted(len(nodes), "node"))
-            for part in _parts(nodes):
-                if (made := cut(proto, part, tensors)) and (
-                    showing := self._try(Content("model.onnx", made[0]), made[1])
-                ):
-                    best, nodes = showing, part
-                    break
-            else:
+            found = self._faulty_part(nodes, values)
+            if not found:
                 break
-        if best is self._original:
-            return best._replace(
-                note="The model is whole: the fault did not survive cutting it." * (len(everything) > 1)
-            )
-        kept = ", ".join(f"{node.name or 'unnamed'} ({node.op_type})" for node in nodes[:5])
-        return best._replace(note=f"The model is cut down to {len(nodes)} of its {len(everything)} nodes: {kept}.")
+            smallest, nodes = found
+        if smallest is self._original:
+            return Shrunk(smallest, "The model is whole: the fault did not survive cutting it.")
+        kept = ", ".join(f"{node.name or 'unnamed'} ({node.op_type})" for node in nodes[:_NODES_NAMED])
+        return Shrunk(smallest, f"The model is cut down to {len(nodes)} of its {len(all_nodes)} nodes: {kept}.")
 
-    def _every_tensor(self, model: ModelFile, binding: str) -> dict[str, Data]:
-        """As a binding that is not at fault computes them."""
-        run, check, finding, _ = self._original
+    def _every_value(self) -> dict[str, Data]:
+        """The model's inputs and inner tensors, as a binding that is not at fault computes them. Empty if it cannot."""
+        run, check, finding = self._original
         iteration = labels.parse(finding.differences[0].name).iteration if finding.differences else 0
-        feed = inputs_of(run, check)[iteration]
-        trial = self._run(expose(model, ["*"]).file, feed, [binding], first_session_only=True)
-        outputs = outputs_of(trial.run, trial.check).get(binding)
-        weights = {tensor.name for tensor in model.proto.graph.initializer}
-        return {name: value for name, value in outputs[0].items() if name not in weights} | feed if outputs else {}
+        feeds = inputs_of(run, check)
+        if iteration >= len(feeds):
+            return {}
+        binding = _sound_bindings(finding)[0]
+        exposed = self._rerunner.run_in(binding, expose(self._model, ["*"]).file, feeds[iteration])
+        outputs = outputs_of(exposed.run, exposed.check).get(binding)
+        if not outputs:
+            return {}
+        weights = {tensor.name for tensor in self._proto.graph.initializer}
+        inner = {name: value for name, value in outputs[0].items() if name not in weights}
+        return inner | feeds[iteration]
 
-    def _try(self, model: File, feed: dict[str, Data]) -> Showing | None:
-        trial = self._run(model, feed, self._original.run.header.bindings)
-        return trial if _symptoms(trial.finding) == _symptoms(self._original.finding) else None
-
-    def _run(
-        self, model: File, feed: dict[str, Data], bindings: Sequence[str], *, first_session_only: bool = False
-    ) -> Showing:
-        run, check, _, _ = self._original
-        self._trials += 1
-        terms = msgspec.structs.replace(check.terms, producers={}, generated_inputs=False)
-        trial = Check(check.id, list(self._steps(model, feed, first_session_only)), terms=terms)
-        slowest = max(result.seconds for result in self._original.finding.bindings.values())
-        packages = wanted_packages(run.header.packages, {})
-        hung = any(result.outcome == "timeout" for result in self._original.finding.bindings.values())
-        settings = Settings(
-            self._scratch / str(self._trials), bindings, packages, timeout=slowest if hung else 60 + 10 * slowest
-        )
-        report, (stored,) = run_checks([trial], [settings], self._pool, Progress())
-        return Showing(stored, stored.checks[check.id], report.checks[0])
-
-    def _steps(self, model: File, feed: dict[str, Data], first_session_only: bool) -> Iterator[steps.Step]:
-        """The original steps, on another model and one feed. The session that exposed inner tensors is left out."""
-        check = self._original.check
-        sessions: list[list[steps.Step]] = [[]]
-        for step in plain_steps(check):
-            if isinstance(step, steps.NewOptions):
-                sessions.append([])
-            if isinstance(step, steps.RegisterLibrary):
-                library = users_file(Path(check.files[step.library]), step.library, is_model=False)
-                sessions[-1].append(steps.RegisterLibrary(library, python_symbols=step.python_symbols))
-            elif isinstance(step, steps.OpenSession):
-                label = labels.POISONED if steps.PoisonMemory() in sessions[-1] else ""
-                sessions[-1] += [steps.OpenSession(model), steps.Run(feed, label=label)]
-            elif not isinstance(step, steps.Run | steps.Close):
-                sessions[-1].append(step)
-        yield from sessions[0]
-        unwritten = all(each.name.startswith(labels.POISONED) for each in self._original.finding.differences)
-        if (
-            not first_session_only
-            and steps.PoisonMemory() in sessions[-1]
-            and (unwritten or self._original.finding.verdict == "unstable")
-        ):
-            yield from sessions[-1]
+    def _faulty_part(
+        self, nodes: list["pb.NodeProto"], values: Mapping[str, Data]
+    ) -> tuple[JudgedCheck, list["pb.NodeProto"]] | None:
+        """The first part of these nodes that fails as the whole model did, with its run."""
+        for part in _parts(nodes):
+            subgraph = cut(self._proto, part, values)
+            if not subgraph:
+                continue
+            rerun = self._rerunner.run_everywhere(Content("model.onnx", subgraph.model), subgraph.feed)
+            if _is_same_fault(rerun.finding, self._original.finding):
+                return rerun, part
+        return None
 
 
-def _parts(nodes: list[T]) -> Iterator[list[T]]:
-    """Both halves; then, for a fault that straddles the cut, the middle and each end trimmed."""
-    half, quarter = len(nodes) // 2, max(1, len(nodes) // 4)
-    yield from (nodes[:half], nodes[half:])
+def _with_weights(model: ModelFile) -> "pb.ModelProto":
+    """The model with its external data read in, so that each part can be one file."""
+    if not model.file.beside:
+        return model.proto
+    import onnx
+
+    return onnx.load(model.file.path, format="protobuf")
+
+
+def _parts(nodes: list["pb.NodeProto"]) -> list[list["pb.NodeProto"]]:
+    """Both halves. Then, for a fault that straddles the cut, the middle, and the whole with each end trimmed."""
+    half = len(nodes) // 2
+    parts = [nodes[:half], nodes[half:]]
     if len(nodes) > 2:
-        yield from (nodes[quarter:-quarter], nodes[:-quarter], nodes[quarter:])
+        quarter = max(1, len(nodes) // 4)
+        parts += [nodes[quarter:-quarter], nodes[:-quarter], nodes[quarter:]]
+    return parts
 
 
-def _symptoms(finding: Finding) -> object:
-    outcomes = {name: result.outcome for name, result in finding.bindings.items()}
-    return finding.verdict in ("differ", "unstable"), finding.departing, outcomes
+def _is_same_fault(rerun: Finding, original: Finding) -> bool:
+    return (
+        rerun.verdict in _VERDICTS_TO_SHRINK
+        and rerun.departing == original.departing
+        and _outcomes(rerun) == _outcomes(original)
+    )
+
+
+def _outcomes(finding: Finding) -> dict[str, str]:
+    return {binding: observation.outcome for binding, observation in finding.bindings.items()}

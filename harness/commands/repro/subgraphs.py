@@ -1,50 +1,75 @@
-"""Cuts a run of nodes out of a model."""
+"""Cuts consecutive nodes out of a model, as a model of their own."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from ort_parity.core.values.data import Data, Group
 from ort_parity.core.values.onnx_protos import pb
 from ort_parity.core.values.value_types import type_of_data, write_type
 from ort_parity.suites.provider_checks import all_nodes
 
+# Before this, every initializer had to be an input too.
+_OLDEST_IR_VERSION = 4
+
+
+class Subgraph(NamedTuple):
+    """A serialised model, and the inputs to run it on."""
+
+    model: bytes
+    feed: dict[str, Data]
+
 
 def working_nodes(model: "pb.ModelProto") -> list["pb.NodeProto"]:
-    """Constants go along with whichever node uses them."""
+    """All the nodes but the constants, which go along with whichever node uses them."""
     return [node for node in model.graph.node if node.op_type != "Constant"]
 
 
-def cut(
-    model: "pb.ModelProto", nodes: Sequence["pb.NodeProto"], tensors: Mapping[str, Data]
-) -> tuple[bytes, dict[str, Data]] | None:
-    """A model of just these nodes, and its feed; or None if it needs a value that `tensors` lacks."""
+def cut(model: "pb.ModelProto", nodes: Sequence["pb.NodeProto"], values: Mapping[str, Data]) -> Subgraph | None:
+    """A model of just these nodes, fed from `values`. None if it has no output, or an input cannot be fed."""
     graph = model.graph
-    made, used = {name for node in nodes for name in node.output}, _names_used(nodes)
-    constants = [node for node in graph.node if node.op_type == "Constant" and node.output[0] in used]
-    weights = [tensor for tensor in graph.initializer if tensor.name in used and tensor.name not in tensors]
-    outer = {name for node in graph.node for name in node.output} | {each.name for each in graph.input}
-    needed = sorted(
-        (used & outer) - made - {node.output[0] for node in constants} - {tensor.name for tensor in weights} - {""}
-    )
-    if any(
-        name not in tensors or (isinstance(tensors[name], Group) and not getattr(tensors[name], "parts", None))
-        for name in needed
-    ):
+    used = _names_used(nodes)
+    constants = [node for node in graph.node if node.op_type == "Constant" and used.intersection(node.output)]
+    weights = [tensor for tensor in graph.initializer if tensor.name in used and tensor.name not in values]
+
+    # A name that is used but is not in the outer graph belongs to a node's own subgraph.
+    in_outer_graph = _names_made(graph.node) | {declared.name for declared in graph.input}
+    provided = _names_made([*constants, *nodes]) | {tensor.name for tensor in weights}
+    inputs = sorted((used & in_outer_graph) - provided)
+    outputs = _outputs_of(graph, nodes)
+    if not outputs or not all(_can_be_fed(values.get(name)) for name in inputs):
         return None
-    wanted = {each.name for each in graph.output} | _names_used(
-        node for node in graph.node if not made & set(node.output)
-    )
+
     part = pb.ModelProto(
-        ir_version=max(model.ir_version, 4), opset_import=model.opset_import, functions=model.functions
+        ir_version=max(model.ir_version, _OLDEST_IR_VERSION), opset_import=model.opset_import, functions=model.functions
     )
     part.graph.name = graph.name
     part.graph.node.extend([*constants, *nodes])
     part.graph.initializer.extend(weights)
-    for name in needed:
-        write_type(type_of_data(tensors[name]), part.graph.input.add(name=name).type)
-    for name in (name for node in nodes for name in node.output if name and name in wanted):
+    for name in inputs:
+        write_type(type_of_data(values[name]), part.graph.input.add(name=name).type)
+    for name in outputs:
         part.graph.output.add(name=name)
-    return (part.SerializeToString(), {name: tensors[name] for name in needed}) if part.graph.output else None
+    return Subgraph(part.SerializeToString(), {name: values[name] for name in inputs})
+
+
+def _outputs_of(graph: "pb.GraphProto", nodes: Sequence["pb.NodeProto"]) -> list[str]:
+    """What the nodes make for the rest of the graph, or as its outputs, in the order that they make it."""
+    made = _names_made(nodes)
+    other_nodes = [node for node in graph.node if not made.intersection(node.output)]
+    wanted = _names_used(other_nodes) | {declared.name for declared in graph.output}
+    return [name for node in nodes for name in node.output if name in wanted]
+
+
+def _can_be_fed(value: Data | None) -> bool:
+    # An empty sequence or optional does not show what type it holds.
+    is_empty_container = isinstance(value, Group) and not value.parts
+    return value is not None and not is_empty_container
 
 
 def _names_used(nodes: Iterable["pb.NodeProto"]) -> set[str]:
-    return {name for node in all_nodes(nodes) for name in node.input}
+    # An empty name stands for an optional input that is left out.
+    return {name for node in all_nodes(nodes) for name in node.input if name}
+
+
+def _names_made(nodes: Iterable["pb.NodeProto"]) -> set[str]:
+    return {name for node in nodes for name in node.output if name}

@@ -1,0 +1,85 @@
+"""Runs a stored check again, with another model in place of its own."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from ort_parity.commands.packages import wanted_packages
+from ort_parity.commands.progress import Progress
+from ort_parity.commands.repro.judged_check import JudgedCheck
+from ort_parity.commands.repro.plain_steps import plain_steps
+from ort_parity.commands.run.running import run_checks
+from ort_parity.commands.settings import Settings
+from ort_parity.core import labels, steps
+from ort_parity.core.check import Check
+from ort_parity.core.files import File, UserFile
+from ort_parity.core.values.data import Data
+from ort_parity.execute.pool import WorkerPool
+
+# The times come from a record, so they are held within reason.
+_SHORTEST_TIMEOUT = 1.0
+_LONGEST_TIMEOUT = 24 * 3600.0
+
+
+class Rerunner:
+    """Reruns one check with its own libraries, options and packages, each time into a new scratch folder."""
+
+    def __init__(
+        self, original: JudgedCheck, user_files: Mapping[str, UserFile], scratch: Path, pool: WorkerPool
+    ) -> None:
+        self._original = original
+        self._user_files = user_files
+        self._scratch = scratch
+        self._pool = pool
+        self._count = 0
+
+    def run_everywhere(self, model: File, feed: dict[str, Data]) -> JudgedCheck:
+        """Runs the model in every binding, and on poisoned memory too if the fault needs that to show."""
+        first, *later = self._sessions(model, feed)
+        if later and steps.PoisonMemory() in later[-1] and self._needs_poisoned_memory():
+            return self._run([*first, *later[-1]], self._original.run.header.bindings)
+        return self._run(first, self._original.run.header.bindings)
+
+    def run_in(self, binding: str, model: File, feed: dict[str, Data]) -> JudgedCheck:
+        """Runs the model in one binding, in one session."""
+        return self._run(self._sessions(model, feed)[0], [binding])
+
+    def _run(self, planned: list[steps.Step], bindings: Sequence[str]) -> JudgedCheck:
+        run, check, _ = self._original
+        self._count += 1
+        terms = replace(check.terms, producers={}, generated_inputs=False)
+        packages = wanted_packages(run.header.packages, {})
+        settings = Settings(self._scratch / str(self._count), bindings, packages, timeout=self._timeout())
+        report, (rerun,) = run_checks([Check(check.id, planned, terms=terms)], [settings], self._pool, Progress())
+        return JudgedCheck(rerun, rerun.checks[check.id], report.checks[0])
+
+    def _timeout(self) -> float:
+        observations = self._original.finding.bindings.values()
+        slowest = max(observation.seconds for observation in observations)
+        # Where the fault is a hang, the slowest time is the original run's own timeout.
+        has_hung = any(observation.outcome == "timeout" for observation in observations)
+        timeout = slowest if has_hung else 60 + 10 * slowest
+        return min(max(timeout, _SHORTEST_TIMEOUT), _LONGEST_TIMEOUT)
+
+    def _sessions(self, model: File, feed: dict[str, Data]) -> list[list[steps.Step]]:
+        """The steps of each of the check's sessions, changed to open this model and run it once."""
+        sessions: list[list[steps.Step]] = [[]]
+        for step in plain_steps(self._original.check):
+            if isinstance(step, steps.NewOptions):
+                sessions.append([])
+            session = sessions[-1]
+            if isinstance(step, steps.RegisterLibrary):
+                library = self._user_files[step.library]
+                session.append(steps.RegisterLibrary(library, python_symbols=step.python_symbols))
+            elif isinstance(step, steps.OpenSession):
+                label = labels.POISONED if steps.PoisonMemory() in session else ""
+                session += [steps.OpenSession(model), steps.Run(feed, label=label)]
+            elif not isinstance(step, steps.Run | steps.Close):
+                session.append(step)
+        return sessions
+
+    def _needs_poisoned_memory(self) -> bool:
+        finding = self._original.finding
+        only_when_poisoned = all(difference.name.startswith(labels.POISONED) for difference in finding.differences)
+        return only_when_poisoned or finding.verdict == "unstable"
