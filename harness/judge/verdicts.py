@@ -72,7 +72,7 @@ class JudgedCheck:
         """Whether something was compared, with another binding or with what was expected, and nothing failed."""
         if self.verdict != "known":
             return self.verdict == "match"
-        evidence, comparer = self.evidence, self.comparer
+        evidence = self.evidence
         if evidence.check.expect:
             return True
         if len(evidence.bindings) == 1:
@@ -80,12 +80,17 @@ class JudgedCheck:
         if len(self.predicted) < len(evidence.observations):
             return True
         # Every binding has an entry, so what counts is a value that two of them were still held to.
+        return bool(self.compared_values)
+
+    @property
+    def compared_values(self) -> set[str]:
+        """The names of the values that two or more bindings gave, with no known difference to excuse them."""
         holders: dict[str, set[str]] = {}
-        for stored in evidence.observations:
+        for stored in self.evidence.observations:
             for name in stored.observation.values:
-                if not comparer.is_excused(stored, name):
+                if not self.comparer.is_excused(stored, name):
                     holders.setdefault(name, set()).add(stored.binding)
-        return any(len(bindings) > 1 for bindings in holders.values())
+        return {name for name, bindings in holders.items() if len(bindings) > 1}
 
 
 @dataclass(frozen=True)

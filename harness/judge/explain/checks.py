@@ -149,9 +149,14 @@ def _expected_outputs(evidence: Evidence) -> str:
 def _not_compared(check: JudgedCheck) -> list[str]:
     evidence = check.evidence
     notes = []
-    uncovered = outputs_not_expected(evidence) if evidence.check.expect else []
-    if uncovered:
+    uncovered = outputs_not_expected(evidence)
+    if uncovered and evidence.check.expect:
         notes.append(f"there is no expected value for {_output_names(uncovered)}")
+    if uncovered and check.verdict == "known":
+        compared = check.compared_values
+        alone = [name for name in uncovered if name not in compared]
+        if alone:
+            notes.append(f"the known difference leaves no two bindings to compare {_output_names(alone)} in")
     for option in evidence.check.terms.given_options:
         silent = [stored for stored in evidence.observations if read_back(option, stored) is None]
         omitting = [stored for stored in silent if option.key in declaration(stored.binding).options_not_read_back]

@@ -89,7 +89,10 @@ def test_any_one_unpredicted_change_beyond_the_tolerance_fails(data, way, diff_s
     sound = Scenario({binding: ok(y=y[binding], z=1) for binding in bindings}, data.draw(EXPECTED), tolerance, known)
     victim, just_beyond = data.draw(st.sampled_from(bindings)), 1.000001 + (tolerance or 0)
     changes = [ok(y=y[victim], z=z) for z in (just_beyond, NAN, (1, 1))]
-    changes += [ok(y=y[victim]), ok(y=y[victim], z=1, extra=1), ok(y=9, z=1)]
+    changes += [ok(y=y[victim]), ok(y=y[victim], z=1, extra=1)]
+    # A binding that is alone in having no entry has nothing to be held to for y, and the report says so.
+    if victim in excused or sound.expected or len(bindings) - len(excused) > 1:
+        changes.append(ok(y=9, z=1))
     changed = replace(sound, seen=sound.seen | {victim: data.draw(st.sampled_from(changes) | FAILURES)})
     assert way(sound).parity
     assert way(changed)[2:] == (1, False, False)

@@ -302,3 +302,10 @@ EMOJI, NUL, PLAIN = strings("a", "\U0001f600"), strings("a\0"), strings("café")
 def test_symptoms_explain_a_difference_and_do_not_excuse_it(known, made, explained):
     found = finding(made, known=[known])
     assert (found.verdict, found.explanation) == ("differ", "It was made up." if explained else "")
+
+
+def test_an_output_that_an_entry_leaves_uncompared_is_named():
+    pair = {"python": ok(y=1, z=1), "java": ok(y=2, z=1)}
+    note = "the known difference leaves no two bindings to compare y in"
+    assert finding(run(pair), known=[JAVA_Y]).not_compared == [note]
+    assert finding(run(pair | {"dotnet": ok(y=1, z=1)}), known=[JAVA_Y]).not_compared == []
