@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from support import save, unary_case
+
 CHECK = ("-k", "ops/custom-op-one/cpu")
 
 
@@ -51,3 +53,12 @@ def test_a_stale_unfinished_or_damaged_run_is_not_merged(env, tmp_path, change):
     result = env("python", *CHECK)
     assert (result.status, result.outcomes) == (0, {"python": "ok"})
     assert "Left out parity/java" in result.stdout
+
+
+def test_each_release_of_a_suite_is_gathered(env, require_versions, tmp_path):
+    require_versions({"python": "1.32.0", "dotnet": "1.32.0"})
+    save(unary_case(), tmp_path / "m.onnx")
+    (tmp_path / "suite.toml").write_text('ort_versions = ["1.29.0", "1.32.0"]\n[[model]]\npath = "m.onnx"')
+    env("dotnet", "suite.toml")
+    checks = env("python", "suite.toml").report["checks"]
+    assert {each["release"]: each["verdict"] for each in checks} == {"1.29.0": "match", "1.32.0": "match"}

@@ -89,6 +89,8 @@ def test_a_provider_that_does_not_load_is_never_taken_for_a_refusal(cli, gpu_pac
         ("tensorrt+cuda", "device_id=0", "match", "agree"),
         ("tensorrt", "trt_fp16_enable=1", "differ", '"refused"'),
         ("cuda", "tunable_op_enable=1", "differ", "dotnet reads back 0"),
+        ("cuda", "gpu_external_alloc=4096", "differ", "dotnet leaves it out"),
+        ("cuda", "enable_cuda_graph=1", "match", "enable_cuda_graph is not read back"),
         ("cuda", "use_tf=0", "wrong", '"refused"'),
     ],
 )

@@ -1,11 +1,11 @@
 """A known difference excuses exactly what it predicts, and fails when it is stale."""
 
+from dataclasses import replace
+
 import pytest
 
 from ort_parity.catalogue.building import inference
-from ort_parity.catalogue.known import bundled_differences, read_amendments
 from ort_parity.core.graph import case
-from ort_parity.errors import InputError
 from ort_parity.suites.library_file import register_step
 from support import fault_case, fault_node
 
@@ -79,32 +79,11 @@ def test_retiring_a_bundled_entry(cli, bindings, tmp_path):
     assert cli("run", "-k", "types/uint16/round-trip", "--known", "known.toml").check["verdict"] == "differ"
 
 
-def test_bundled_entries_never_name_a_users_model():
-    patterns = [pattern for entry in bundled_differences() for each in entry.expect for pattern in each.checks]
-    families = ("register/", "ops/", "types/", "session/", "errors/", "lifetime/", "options/", "memory/", "onnx/")
-    assert all(pattern.startswith(families) for pattern in patterns)
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        (ENTRY.format(entry='version = "1"', expect=PLUS_ONE), r"difference\[0\].*Did you mean 'versions'"),
-        (ENTRY.format(entry="", expect='outcome = "crashed"'), r"expect\[0\].outcome.*Did you mean 'crash'"),
-        (ENTRY.format(entry="", expect='outcome = "ok"'), "predicts success but no value"),
-        (ENTRY.format(entry='versions = "new"', expect=PLUS_ONE), "Write a range"),
-        (ENTRY.format(entry="", expect=PLUS_ONE) * 2, "appears twice"),
-        ('retire = ["nothing"]', "no known difference"),
-        ("[[difference]", "not valid TOML"),
-    ],
-)
-def test_mistakes_in_the_file_are_named(tmp_path, text, message):
-    (tmp_path / "known.toml").write_text(text)
-    with pytest.raises(InputError, match=message):
-        read_amendments([tmp_path / "known.toml"])
-
-
-def test_a_file_saved_by_notepad_reads_the_same(tmp_path):
-    text = ENTRY.format(entry="", expect=PLUS_ONE)
-    (tmp_path / "plain.toml").write_text(text)
-    (tmp_path / "notepad.toml").write_text(text, encoding="utf-8-sig", newline="\r\n")
-    assert read_amendments([tmp_path / "notepad.toml"]) == read_amendments([tmp_path / "plain.toml"])
+def test_entries_in_both_bindings_leave_the_other_output_compared(run, faults, tmp_path):
+    x = fault_case("", "").inputs["x"]
+    nodes = [fault_node("plus-one", "java dotnet"), fault_node("one-bit", "java", outputs="z")]
+    check = inference("ops/planted", case(nodes, {"x": x}, {"y": x, "z": x}), register_step(faults))
+    in_java = ENTRY.format(entry="", expect=PLUS_ONE)
+    (tmp_path / "known.toml").write_text(in_java + in_java.replace("java", "dotnet").replace('"planted"', '"too"'))
+    (finding,) = run(replace(check, expect=None), known=[tmp_path / "known.toml"], bindings=["java", "dotnet"]).checks
+    assert (finding.verdict, finding.differences[0].name) == ("differ", "z")

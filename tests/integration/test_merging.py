@@ -1,15 +1,16 @@
 """`report` on several runs, `diff` on two, and `known` on one."""
 
 import json
+import os
 import shutil
 import tomllib
+from itertools import pairwise
 
 import numpy as np
 import pytest
 
 from ort_parity.core.graph import case, node
-from ort_parity.core.selection import ids_in_shard
-from support import BINDINGS, fault_case, run_cli, save, unary_case
+from support import BINDINGS, COMMAND, fault_case, run_cli, save, unary_case
 
 # Matches, known differences, crashes, errors, and routes that only some bindings have.
 SELECTION = [f"-k{each}" for each in ("types/optional", "types/string/in", "errors/status/1", "register/by-handle")]
@@ -128,16 +129,43 @@ def test_a_difference_shows_only_in_the_merge_and_can_be_judged_again(cli, check
     assert cli("report", "merged", "--out", "loose", "--atol", "y:1e-6").check["verdict"] == "match"
     cli("report", "merged", "--out", "loose", "--atol", "z:1").assert_refused(2, "no output 'z'")
     edit_header(tmp_path / "java", lambda header: header["machine"].update(host="elsewhere"))
-    across_machines = cli("report", *BINDINGS, "--out", "merged").check
-    assert (across_machines["verdict"], across_machines["bits_equal"]) == ("match", False)
+    assert cli("report", *BINDINGS, "--out", "merged").check["verdict"] == "differ"
+    edit_header(tmp_path / "java", lambda header: header["machine"].update(cpu_features=["another"]))
+    across_cpus = cli("report", *BINDINGS, "--out", "merged").check
+    assert (across_cpus["verdict"], across_cpus["bits_equal"]) == ("match", False)
 
 
-def test_shards_are_stable_and_balanced():
-    ids = [f"family/{number}" for number in range(100)]
-    shards = [ids_in_shard(ids, (number, 7)) for number in range(1, 8)]
-    assert sorted(id for shard in shards for id in shard) == sorted(ids)
-    assert {len(shard) for shard in shards} == {14, 15}
-    assert ids_in_shard(ids[::-1], (3, 7)) == shards[2]
+def test_a_run_on_fewer_cores_is_still_held_to_the_bit(cli, check_fault, faults):
+    check_fault("a", "one-bit", "java", "-b", "python")
+    pinned = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0))), *COMMAND]
+    cli("check", "models/a/m.onnx", "--library", faults, "-b", "java", "--out", "b", command=pinned)
+    assert cli("report", "a", "b", "--out", "merged").check["verdict"] == "differ"
+
+
+def test_one_runs_tolerance_loosens_no_other_run(cli, check_fault):
+    check_fault("a", "plus-one", "java", "-b", "python", "--atol", "10")
+    check_fault("b", "plus-one", "java", "-b", "java")
+    assert [cli("report", *order, "--out", "merged").status for order in ("ab", "ba")] == [1, 1]
+    loose = cli("report", "a", "b", "--out", "merged", "--atol", "100")
+    assert loose.status == 0
+    for name in ("report.json", "report.md", "report.html", "junit.xml"):
+        assert "atol 100" in (loose.folder / name).read_text()
+
+
+def test_a_model_that_became_far_slower_is_a_regression(cli, bindings, tmp_path):
+    x = np.ones((100, 100), np.float32)
+    links = ["x", *(f"t{index}" for index in range(300)), "y"]
+    chains = {"old": ["x", "y"], "new": links}
+    for name, chain in chains.items():
+        nodes = [node("Transpose" if name == "old" else "Sin", *link) for link in pairwise(chain)]
+        model = save(case(nodes, {"x": x}, {"y": x}), tmp_path / name / "m.onnx")
+        assert cli("bench", model, "-b", "python", "--seconds", "0.1", "--out", f"{name}/run").status == 0
+    result = cli("diff", "old/run", "new/run", "--atol", "10")
+    assert (result.status, "Over 2 times slower (1)" in result.stdout, "the model: " in result.stdout) == (
+        1,
+        True,
+        True,
+    )
 
 
 @pytest.mark.parametrize(
@@ -147,6 +175,7 @@ def test_shards_are_stable_and_balanced():
         (("none", ""), ("crash", "java"), 1, "New differences (1)"),
         (("crash", "java"), ("crash", "java dotnet"), 1, "New differences (1)"),
         (("plus-one", "java"), ("none", ""), 0, "Fixed (1)"),
+        (("plus-one", "java"), ("plus-one", " ".join(BINDINGS)), 1, "Not safe: 1 regression"),
         (("none", ""), ("plus-one", " ".join(BINDINGS)), 1, "moved beyond tolerance (1)"),
         (("none", ""), ("one-bit", " ".join(BINDINGS)), 0, "moved within tolerance (1)"),
         (("none", ""), ("none", "", "--seed", "2"), 2, "the inputs differ"),

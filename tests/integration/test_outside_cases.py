@@ -6,7 +6,9 @@ from dataclasses import replace
 from importlib.metadata import version
 
 import pytest
+from msgspec.structs import replace as replace_fields
 
+from ort_parity.catalogue.known import bundled_differences
 from ort_parity.commands.plans import standard_cases
 from ort_parity.core.graph import case, node
 from ort_parity.core.values.arrays import strings
@@ -31,13 +33,18 @@ def from_wheel(provisioned):
 
 
 def test_the_standards_node_cases(cli, bindings):
+    assert version("onnx").startswith("1.24."), "these counts are for the onnx that the test group pins"
     result = cli("run", "onnx")
-    counts = result.report["counts"]
-    assert counts["match"] >= 1300
-    assert not counts.keys() & {"differ", "unstable"}
+    assert (result.status, result.report["counts"]) == (0, {"known": 200, "not-run": 662, "match": 1366})
     assert all("refuses it: " in each["summary"] for each in result.report["checks"] if each["verdict"] == "not-run")
-    # Each release of onnx brings new cases, some of which ONNX Runtime will get wrong.
-    assert result.status == 0 or not version("onnx").startswith("1.24.")
+
+
+def test_a_standard_case_is_excused_only_by_its_own_types(run):
+    (check,) = (check for check in standard_cases(Cache()) if check.id == "onnx/add_uint16")
+    assert run(check).counts == {"known": 1}
+    # Java still cannot make the tensor, but with its entry gone the symptoms alone excuse nothing.
+    (entry,) = (entry for entry in bundled_differences() if entry.id == "java-cannot-send-wide-unsigned")
+    assert run(check, known=[replace_fields(entry, expect=())]).counts == {"differ": 1}
 
 
 def test_a_standard_case_with_another_cases_answer_is_wrong(run):

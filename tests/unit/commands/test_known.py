@@ -1,0 +1,41 @@
+"""Drafted entries make a difference known, and no more than that."""
+
+import tomllib
+
+import pytest
+from msgspec.structs import replace
+
+from ort_parity.catalogue.known import read_amendments
+from ort_parity.commands.known import draft_known
+from ort_parity.core.check import OptionCase, Terms
+from ort_parity.core.expectations import Tolerances
+from support.made_up import CRASH, error, everyone, expected, ok, run, save, verdict
+
+GIVEN = Terms("cuda", "stubs", options=(OptionCase("cuda", "use_tf32", "0", "given"),))
+
+
+@pytest.fixture
+def draft(tmp_path):
+    return lambda made: draft_known([save(made, tmp_path / "run")], [], Tolerances())
+
+
+@pytest.mark.parametrize(
+    "made",
+    [
+        run(everyone(ok(y=1, z=1), java=ok(y=2, z=1))),
+        run({"python": ok(y=1), "java": CRASH, "dotnet": error(message="at /some/path no good")}),
+        run(everyone(ok(y=2)), expect=expected(y=1)),
+        run({"java": ok(y=2)}, expect=expected(y=1)),
+        run(everyone(ok(y=1)), terms=GIVEN),
+        run(everyone(ok(y=1), dotnet=replace(ok(y=1), read_back={"cuda:use_tf32": "1"})), terms=GIVEN),
+    ],
+)
+def test_a_draft_makes_the_check_known(draft, made, tmp_path):
+    (tmp_path / "known.toml").write_text(draft(made))
+    (amendment,) = read_amendments([tmp_path / "known.toml"])
+    assert (verdict(made) != "known", verdict(made, known=amendment.difference)) == (True, "known")
+
+
+def test_an_unstable_check_gets_no_entry(draft):
+    text = draft(run(everyone(ok(y=1), java=[ok(y=2), ok(y=3)])))
+    assert (tomllib.loads(text), "No entry can predict model/m/cpu (unstable)" in text) == ({}, True)
