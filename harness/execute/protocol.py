@@ -50,7 +50,7 @@ class Launch(Struct, frozen=True):
 
 
 class Start(Struct, frozen=True):
-    """A worker's one argument."""
+    """What a worker is told on its command line."""
 
     launch: Launch
     channel_descriptor: int
@@ -58,8 +58,6 @@ class Start(Struct, frozen=True):
     stage_descriptor: int
     # Whether to find out which ONNX Runtime it has loaded, which starts ONNX Runtime's environment.
     identify: bool
-    # The user's PYTHONPATH, most of which the worker is started without.
-    python_path: str
 
 
 class Request(Struct, Generic[S], frozen=True):

@@ -4,16 +4,19 @@ import os
 import sys
 from pathlib import Path
 
+import msgspec
+import xxhash
+
 import ort_parity
 
 
 def installed_entries(python_path: str) -> str:
-    """What a worker starts with: only the entries that packages were installed into, or that hold ort-parity."""
-    our_folder = Path(ort_parity.__file__).parents[1].resolve()
+    """What a worker starts with: only the entries that packages were installed into, or that it needs to start."""
+    needed = {Path(str(package.__file__)).parents[1].resolve() for package in (ort_parity, msgspec, xxhash)}
     kept = []
     for entry in filter(None, python_path.split(os.pathsep)):
         folder = Path(entry)
-        if os.access(folder, os.R_OK) and (folder.resolve() == our_folder or any(folder.glob("*.dist-info"))):
+        if os.access(folder, os.R_OK) and (folder.resolve() in needed or any(folder.glob("*.dist-info"))):
             kept.append(entry)
     return os.pathsep.join(kept)
 

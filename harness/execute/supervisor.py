@@ -160,6 +160,9 @@ class Supervisor:
         # Whatever such a process did next, exiting included, would be the doing of whoever wrote over the file.
         if any(stamp.was_overwritten() for stamp in (*worker.library_files, *self._package_files)):
             self._discard(worker)
+        elif worker.process.has_exited():
+            # It died while idle, which the next check must not be blamed for.
+            self.end_worker()
 
     def _worker_for(self, job: Job) -> _Worker:
         if job.fresh:

@@ -17,7 +17,7 @@ from ort_parity.execute.interpreter import Interpreter
 from ort_parity.execute.protocol import Failed, Observed, Ready, Request, StagedStep, Start, encode
 from ort_parity.execute.python_path import append_other_entries
 from ort_parity.host import this_process
-from ort_parity.host.processes import SharedWord
+from ort_parity.host.mappings import SharedWord
 from ort_parity.host.resources import shortage_causing, shortage_now
 
 # Made beforehand, since there may be no memory to make it with.
@@ -28,14 +28,17 @@ class _PackageError(Exception):
     """The binding's package or runtime does not load."""
 
 
-def main(argument: str) -> None:
-    """Runs the worker. Any exception is reported, so that the controller never takes it for a crash of the binding."""
-    start = msgspec.json.decode(os.fsencode(argument), type=Start)
+def main(start_json: str, python_path: str) -> None:
+    """Runs the worker. Any exception is reported, so that the controller never takes it for a crash of the binding.
+
+    `python_path` is the user's PYTHONPATH, most of which the worker was started without.
+    """
+    start = msgspec.json.decode(os.fsencode(start_json), type=Start)
     channel = socket.socket(fileno=start.channel_descriptor)
     channel.set_inheritable(False)
     try:
         this_process.prepare_to_crash()
-        append_other_entries(start.python_path)
+        append_other_entries(python_path)
         stage = SharedWord(start.stage_descriptor)
         adapter, identity = _start_binding(start)
         channel.sendall(encode(Ready(identity)))
@@ -48,9 +51,8 @@ def main(argument: str) -> None:
 
 def _start_binding(start: Start) -> tuple[Adapter, Identity | None]:
     try:
-        adapter: Adapter = importlib.import_module(f"ort_parity.{start.launch.binding}.adapter").start(
-            start.launch.settings
-        )
+        module = importlib.import_module(f"ort_parity.{start.launch.binding}.adapter")
+        adapter: Adapter = module.start(start.launch.settings)
         identity = _identify(adapter) if start.identify else None
     except (AssertionError, KeyError, NameError):
         # Mistakes in our own code. A package that does not load can raise almost anything else.
@@ -114,4 +116,4 @@ def _printable(text: str) -> str:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(*sys.argv[1:])

@@ -13,7 +13,8 @@ import msgspec
 from ort_parity.core.steps import Stage
 from ort_parity.execute.protocol import Failed, Launch, Observed, Ready, Reply, Start
 from ort_parity.execute.python_path import installed_entries
-from ort_parity.host.processes import Child, SharedWord, describe_exit
+from ort_parity.host.mappings import SharedWord
+from ort_parity.host.processes import Child, describe_exit
 from ort_parity.host.resources import out_of_memory_kills, shortage_behind_exit
 from ort_parity.host.this_process import ALLOCATOR_ENV
 
@@ -118,6 +119,10 @@ class WorkerProcess:
         if status != 0:
             raise self._death(status)
 
+    def has_exited(self) -> bool:
+        """Whether the process has ended, for whatever reason."""
+        return self._child.process.poll() is not None
+
     def stage(self) -> Stage | None:
         """The stage that the worker last entered, even if it has since crashed."""
         return cast("Stage | None", self._stage.read() or None)
@@ -139,12 +144,12 @@ class WorkerProcess:
 
     def _spawn(self, launch: Launch, channel: int, output: int, identify: bool) -> Child:
         python_path = os.environ.get("PYTHONPATH", "")
-        start = Start(launch, channel, self._stage.descriptor, identify, python_path)
+        start = Start(launch, channel, self._stage.descriptor, identify)
         # -P keeps the working folder off the module path.
         command = [sys.executable, "-P", "-u", "-m", "ort_parity.execute.worker"]
         env = {**_WORKER_ENV, "PYTHONPATH": installed_entries(python_path), **launch.env}
-        argument = os.fsdecode(msgspec.json.encode(start))
-        return Child([*command, argument], env, output, pass_fds=(channel, self._stage.descriptor))
+        arguments = [os.fsdecode(msgspec.json.encode(start)), python_path]
+        return Child([*command, *arguments], env, output, pass_fds=(channel, self._stage.descriptor))
 
     def _next_reply(self, deadline: float) -> Ready | Observed | None:
         """None once the worker has gone."""
@@ -173,8 +178,7 @@ class WorkerProcess:
                     return self._channel.recv(_READ_BYTES)
                 except ConnectionError:
                     return b""
-            has_exited = self._child.process.poll() is not None
-            if has_exited and self._channel.fileno() not in self._readable(0):
+            if self.has_exited() and self._channel.fileno() not in self._readable(0):
                 return b""
         raise TimeoutError
 

@@ -1,8 +1,7 @@
-"""Child processes that cannot outlive this one, and the memory that they share with it."""
+"""Child processes that cannot outlive this one."""
 
 import fcntl
 import locale
-import mmap
 import os
 import signal
 import subprocess
@@ -56,33 +55,6 @@ class Child:
                     os.killpg(self.process.pid, signal.SIGKILL)
                 self._lifeline.close()
         self.process.wait()
-
-
-class SharedWord:
-    """A word that a child writes, and that its parent can still read after the child has crashed."""
-
-    _BYTES = 16
-
-    def __init__(self, descriptor: int | None = None) -> None:
-        """The parent makes it with no descriptor. The child is given the parent's."""
-        if descriptor is None:
-            descriptor = os.memfd_create("word")
-            os.ftruncate(descriptor, self._BYTES)
-        self.descriptor = descriptor
-        self._memory = mmap.mmap(descriptor, self._BYTES)
-
-    def write(self, word: str) -> None:
-        """Replaces the word. Costs no system call."""
-        self._memory[:] = word.encode().ljust(self._BYTES, b"\0")
-
-    def read(self) -> str:
-        """The last word written, or "" if there has been none."""
-        return self._memory[:].rstrip(b"\0").decode()
-
-    def close(self) -> None:
-        """Releases this process's hold on it."""
-        self._memory.close()
-        os.close(self.descriptor)
 
 
 def occupy_standard_descriptors() -> None:

@@ -1,6 +1,5 @@
 """Reads and vets a user's model."""
 
-import mmap
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ from ort_parity.core.values.digests import digest_of, digest_of_file, digest_of_
 from ort_parity.core.values.onnx_protos import pb
 from ort_parity.core.values.value_types import ValueType, read_type
 from ort_parity.errors import InputError, reading
+from ort_parity.host.mappings import map_whole_file
 from ort_parity.host.stamps import Stamp, stamp_of
 
 _LARGEST_PROTOBUF = 2**31 - 1
@@ -75,7 +75,7 @@ def _parse(path: Path) -> tuple["pb.ModelProto", str]:
             raise InputError(f"The model {path} is empty", remedy)
         if size > _LARGEST_PROTOBUF:
             raise InputError(f"The model {path} is larger than the 2 GiB that one ONNX file can be", remedy)
-        content = memoryview(mmap.mmap(file.fileno(), size, access=mmap.ACCESS_READ))
+        content = map_whole_file(file)
     if bytes(content[4:8]) == b"ORTM":
         raise InputError(
             f"{path} is in ORT format, which ort-parity does not read", "Give the .onnx file that it came from."
