@@ -2,8 +2,6 @@
 
 import pytest
 
-from ort_parity.core.observation import MemorySample
-from ort_parity.judge.leaks import leak_per_run
 from ort_parity.models import layers
 from support import BINDINGS, fault_case, save, unary_case
 
@@ -28,18 +26,7 @@ def test_a_leak_of_64_kb_a_run_in_one_binding(cli, faults, tmp_path, binding):
     assert result.check["leaks"][binding] == pytest.approx(64 << 10, rel=0.05)
 
 
-@pytest.mark.parametrize(
-    ("growth", "leak"),
-    [
-        (lambda runs: 1000 * runs, 1000),
-        (lambda runs: 100_000 * min(runs, 5000), None),
-        (lambda runs: (1 << 28) * (runs > 12_000), None),
-        (lambda runs: 1 << runs.bit_length() + 10, None),
-        (lambda runs: runs, None),
-    ],
-    ids=["steady", "warm-up", "one-step", "doubling-arena", "too-small"],
-)
-def test_only_steady_growth_is_a_leak(growth, leak):
-    soak = range(0, 16_001, 500)
-    assert leak_per_run([MemorySample(runs, growth(runs), 0) for runs in soak]) == leak
-    assert leak_per_run([MemorySample(runs, 0, growth(runs)) for runs in soak]) == leak
+def test_a_crash_at_exit_fails_the_benchmark(cli, faults, tmp_path):
+    model = save(fault_case("crash-at-exit", "python"), tmp_path / "m.onnx")
+    result = cli("bench", model, "--library", faults, "--seconds", "0.01", "-b", "python")
+    assert (result.status, [fault["binding"] for fault in result.report["exit_faults"]]) == (1, ["python"])

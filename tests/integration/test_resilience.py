@@ -44,6 +44,12 @@ def own_cache(tmp_path, bindings):
     shutil.rmtree(tmp_path / "cache", ignore_errors=True)
 
 
+def ones_of_any_size():
+    """A model whose input is the number of bytes in its output."""
+    ones = node("ConstantOfShape", "size", "y", value=from_numpy(np.ones(1, np.uint8)))
+    return case(ones, {"size": np.array([1])}, {"y": np.ones(1, np.uint8)}, types={"y": TensorType("uint8")})
+
+
 def wait_until(condition):
     deadline = time.monotonic() + 120
     while not (found := condition()):
@@ -83,15 +89,13 @@ def test_stopping_the_controller_leaves_no_process_and_a_readable_run(cli, fault
     )
     journal = tmp_path / "parity-run/observations.jsonl"
     wait_until(lambda: journal.exists() and journal.read_text())
-    # The two hung workers, and a fork of each.
-    family = wait_until(
-        lambda: (
-            found
-            if len(found := psutil.Process(controller.pid).children(True)) >= 4
-            and sum(each.ppid() != controller.pid for each in found) == 2
-            else None
-        )
-    )
+
+    def family_once_both_have_forked():
+        family = psutil.Process(controller.pid).children(recursive=True)
+        forks = [process for process in family if process.ppid() != controller.pid]
+        return family if len(forks) == 2 else None
+
+    family = wait_until(family_once_both_have_forked)
     controller.send_signal(stop)
     assert "Traceback" not in controller.communicate()[1]
     assert controller.returncode == (130 if stop == signal.SIGINT else -stop)
@@ -108,6 +112,37 @@ def test_a_full_disk(bindings, tmp_path, room):
     run_cli(tmp_path, "check", model, "--out", "small/run", command=command).assert_refused(
         3, "No space left", "Free some"
     )
+
+
+def test_a_run_folder_on_a_noexec_mount(op_library, model, bindings, tmp_path):
+    (tmp_path / "noexec").mkdir()
+    command = in_mount_namespace("mount -t tmpfs -o noexec tmpfs noexec")
+    result = run_cli(tmp_path, "run", "-k", "ops/one-then-two", "--out", "noexec/run", command=command)
+    result.assert_refused(3, "noexec", "--out")
+    # Only the op library is loaded from there.
+    assert run_cli(tmp_path, "check", model, "-b", "python", "--out", "noexec/run", command=command).status == 0
+
+
+def test_a_library_on_a_noexec_mount(faults, model, tmp_path):
+    (tmp_path / "noexec").mkdir()
+    command = in_mount_namespace(f"mount -t tmpfs -o noexec tmpfs noexec && cp '{faults}' noexec/lib.so")
+    run_cli(tmp_path, "check", model, "--library", "noexec/lib.so", command=command).assert_refused(3, "noexec")
+
+
+def under_ulimit(limit):
+    return ["bash", "-c", f'ulimit {limit} && exec "$@"', "bash", *COMMAND]
+
+
+@pytest.mark.parametrize(("limit", "remedy"), [("-n 20", "ulimit -n"), ("-v 1500000", "ulimit -v")])
+def test_a_low_limit_is_the_machines_fault(model, bindings, tmp_path, limit, remedy):
+    result = run_cli(tmp_path, "check", model, command=under_ulimit(limit))
+    assert (result.status, remedy in result.stdout + result.stderr) == (3, True)
+
+
+def test_an_output_that_does_not_fit_in_memory_is_the_machines_fault(bindings, tmp_path):
+    size = f"[{2**32},{2**32}]"
+    arguments = ("check", save(ones_of_any_size(), tmp_path / "m.onnx"), "--val-range", size, "-b", "python")
+    run_cli(tmp_path, *arguments, command=under_ulimit("-v 3000000")).assert_refused(3, "not enough memory")
 
 
 def test_a_read_only_cache_serves_what_it_has(cli, model, own_cache, tmp_path):
@@ -210,18 +245,15 @@ def test_a_user_who_is_not_root(cli, model, bindings, tmp_path):
 def test_a_tensor_past_what_a_binding_carries_is_unsupported(cli, bindings, tmp_path):
     if psutil.virtual_memory().available < 10 << 30:
         pytest.skip("this needs 10 GiB of memory")
-    huge = node("ConstantOfShape", "size", "y", value=from_numpy(np.ones(1, np.uint8)))
-    model = case(huge, {"size": np.array([1])}, {"y": np.ones(1, np.uint8)}, types={"y": TensorType("uint8")})
-    result = cli(
-        "check", save(model, tmp_path / "m.onnx"), "--val-range", f"[{2**31 + 1},{2**31 + 1}]", "-b", "java,dotnet"
-    )
+    model = save(ones_of_any_size(), tmp_path / "m.onnx")
+    result = cli("check", model, "--val-range", f"[{2**31 + 1},{2**31 + 1}]", "-b", "java,dotnet")
     assert result.outcomes == {"java": "unsupported", "dotnet": "unsupported"}
 
 
 def test_a_soak_of_20_000_checks_holds_memory_and_handles_flat(bindings, op_library, tmp_path):
     class Watch(Progress):
-        def update(self, lane, state):
-            if state in ("5000/20000", "20000/20000") and lane == "java":
+        def update(self, task, state="", done=0, total=0):
+            if task == "java" and done in (5000, 20_000):
                 processes = [psutil.Process(), *workers()]
                 samples.append([(each.memory_info().rss, each.num_fds()) for each in processes])
 

@@ -1,6 +1,7 @@
 // The op test.faults:Fault copies a float tensor, except that it misbehaves in the bindings that its `in` names.
 #include <dlfcn.h>
 #include <signal.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <cmath>
@@ -9,6 +10,7 @@
 #include <cstring>
 #include <fstream>
 #include <iterator>
+#include <new>
 #include <random>
 #include <string>
 
@@ -16,6 +18,10 @@
 
 #ifdef NEEDS_PYTHON
 extern "C" int Py_IsInitialized();
+#endif
+
+#ifdef NEEDS_DEPENDENCY
+extern "C" float PlantedOffset();
 #endif
 
 namespace {
@@ -33,6 +39,19 @@ void Flood() {
     std::fputs(line.c_str(), stdout);
     std::fputs(line.c_str(), stderr);
   }
+}
+
+void Hang() {
+  while (true) sleep(1);
+}
+
+// Fails as a runtime does when it has no descriptor left: with a message that does not say so.
+Ort::Status UseUpFiles() {
+  rlimit few{256, 256};
+  setrlimit(RLIMIT_NOFILE, &few);
+  while (dup(0) >= 0) {
+  }
+  return Ort::Status("something went wrong", ORT_FAIL);
 }
 
 struct Fault {
@@ -55,6 +74,9 @@ struct Fault {
     const size_t count = input.NumberOfElement();
     float* y = output.Allocate(input.Shape());
     std::memcpy(y, input.Data(), (count - (fault == "unwritten")) * sizeof(float));
+#ifdef NEEDS_DEPENDENCY
+    y[0] += PlantedOffset();
+#endif
     if (fault == "one-bit") reinterpret_cast<unsigned char*>(y + count - 1)[0] ^= 1;
     if (fault == "plus-one") y[0] += 1;
     if (in_first_session) y[0] += 1;
@@ -65,11 +87,15 @@ struct Fault {
     if (fault == "kill-at-run") raise(SIGKILL);
     if (fault == "exit-zero") std::exit(0);
     if (fault == "crash-at-exit") std::atexit([] { std::abort(); });
+    if (fault == "crash-at-exit-if-negative" && y[0] < 0) std::atexit([] { std::abort(); });
+    if (fault == "hang-at-exit") std::atexit(Hang);
+    if (fault == "no-memory") throw std::bad_alloc();
+    if (fault == "no-files") return UseUpFiles();
     if (fault == "flood") Flood();
     if (fault == "leak") std::memset(leaked = std::malloc(64 << 10), 1, 64 << 10);
     if (fault == "fork-and-crash" && fork() != 0) std::abort();
     if (fault == "fork-and-hang") fork();
-    while (fault == "hang" || fault.find("fork-and") == 0) sleep(1);
+    if (fault == "hang" || fault.find("fork-and") == 0) Hang();
     if (fault == "refuse") return Ort::Status("planted refusal", ORT_FAIL);
     return Ort::Status(nullptr);
   }

@@ -1,0 +1,107 @@
+"""Failures in a real worker that are ort-parity's or the machine's, and so must never become a verdict."""
+
+import json
+import struct
+import traceback
+
+import pytest
+
+from ort_parity.catalogue.building import inference
+from ort_parity.commands.progress import Progress
+from ort_parity.commands.run.running import run_checks
+from ort_parity.commands.settings import Settings
+from ort_parity.core.check import Check, failure
+from ort_parity.core.steps import OpenSession, Run, SetOption
+from ort_parity.core.values.data import Array
+from ort_parity.errors import InternalError, MachineError
+from ort_parity.execute.pool import WorkerPool
+from ort_parity.models.carrying import identity
+from ort_parity.suites.library_file import register_step
+from support import BINDINGS, fault_case, unary_case
+
+SOUND = inference("ops/sound", unary_case())
+
+
+@pytest.fixture
+def run_in(bindings, tmp_path):
+    """Runs one check in one binding, on a pool of the test's own."""
+    with WorkerPool() as pool:
+
+        def run_in(binding, check, **settings):
+            return run_checks([check], [Settings(tmp_path / "run", [binding], **settings)], pool, Progress()).report
+
+        yield run_in
+
+
+@pytest.fixture
+def plant_in_workers(tmp_path, monkeypatch):
+    """Has each new worker run some code as it starts."""
+
+    def plant(code):
+        (tmp_path / "site/planted-1.dist-info").mkdir(parents=True)
+        (tmp_path / "site/sitecustomize.py").write_text(code)
+        monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"))
+
+    return plant
+
+
+def assert_nothing_recorded(folder):
+    assert json.loads((folder / "run.json").read_text())["seal"] is None
+    assert (folder / "observations.jsonl").read_text() == ""
+
+
+@pytest.mark.parametrize("binding", BINDINGS)
+def test_calling_a_binding_wrongly_is_not_the_refusal_that_a_check_expects(run_in, tmp_path, binding):
+    check = Check("errors/planted", [SetOption("intra_op_num_threads", "many")], failure("open", None))
+    with pytest.raises(InternalError, match="TypeError") as raised:
+        run_in(binding, check)
+    assert "in set_option" in "".join(traceback.format_exception(raised.value))
+    assert_nothing_recorded(tmp_path / "run")
+
+
+@pytest.mark.parametrize("binding", ["java", "dotnet"])
+def test_an_exception_in_our_own_java_or_csharp_is_ours(run_in, binding):
+    def text_of_length(length):
+        return Array("string", (1,), memoryview(struct.pack("<q", length)))
+
+    case = identity(text_of_length(0))
+    steps = [OpenSession(case.model), Run(dict.fromkeys(case.inputs, text_of_length(-1)))]
+    with pytest.raises(InternalError, match=r"NegativeArraySize|ArgumentOutOfRange"):
+        run_in(binding, Check("errors/planted", steps, failure("run", None)))
+
+
+def test_our_own_exception_at_exit_is_not_a_crash_at_exit(run_in, plant_in_workers):
+    plant_in_workers("import sys; sys.exit = lambda status: 1 / 0")
+    with pytest.raises(InternalError, match="ZeroDivisionError"):
+        run_in("python", SOUND)
+
+
+def test_our_own_failure_to_allocate_is_the_machines(run_in, plant_in_workers):
+    plant_in_workers("import gc; gc.freeze = lambda: bytearray(1 << 60)")
+    with pytest.raises(MachineError, match="memory"):
+        run_in("python", SOUND)
+
+
+@pytest.mark.parametrize(
+    ("fault", "binding", "words"), [("no-memory", "java", "not enough memory"), ("no-files", "python", "ulimit -n")]
+)
+def test_a_shortage_in_one_binding_is_no_difference(run_in, faults, tmp_path, fault, binding, words):
+    with pytest.raises(MachineError, match=words):
+        run_in(binding, inference("ops/planted", fault_case(fault, binding), register_step(faults)))
+    assert_nothing_recorded(tmp_path / "run")
+
+
+def test_a_kill_for_memory_is_no_crash_and_the_pool_goes_on(run_in, faults, monkeypatch):
+    # A test cannot have the kernel kill for memory, so only its count of such kills is made up.
+    with monkeypatch.context() as patch, pytest.raises(MachineError, match="killed a worker"):
+        patch.setattr("ort_parity.host.resources.out_of_memory_kills", lambda: 1 << 60)
+        run_in("python", inference("ops/planted", fault_case("kill-at-run", "python"), register_step(faults)))
+    assert run_in("python", SOUND).passed
+
+
+def test_stray_modules_and_a_huge_timeout_change_nothing(run_in, tmp_path, monkeypatch):
+    for name in ("numpy", "onnx", "onnxruntime", "msgspec", "queue"):
+        (tmp_path / f"{name}.py").write_text("raise RuntimeError('a stray module was imported')")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    monkeypatch.chdir(tmp_path)
+    assert run_in("python", SOUND, timeout=1e30).counts == {"match": 1}
