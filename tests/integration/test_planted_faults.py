@@ -77,7 +77,7 @@ def test_all_three_agreeing_on_a_wrong_answer(run, faults):
     report = run(inference("ops/planted", fault_case("plus-one", EVERYWHERE), register_step(faults)))
     (finding,) = report.checks
     assert (report.exit_status, finding.verdict) == (1, "wrong")
-    assert finding.differences[0].samples[0].values == {**dict.fromkeys(BINDINGS, "2.0"), "oracle": "1.0"}
+    assert finding.differences[0].samples[0].values == {**dict.fromkeys(BINDINGS, "2.0"), "expected": "1.0"}
 
 
 def test_all_three_refusing_the_model(cli, bindings, tmp_path):
