@@ -14,10 +14,12 @@ from ort_parity.errors import InputError, choices_remedy
 from ort_parity.suites.limits import require_room
 from ort_parity.suites.shapes import choose_shapes, tensor_inside
 from ort_parity.suites.spec import ModelSpec
+from ort_parity.suites.tensor_files.rounding import round_floats
 
 # What one string costs on its way through Python.
 _STRING_BYTES = 200
 _CONTAINER_ITEMS = 3
+_REAL_PARTS = {"complex64": "float32", "complex128": "float64"}
 _DEFAULT_RANGE: tuple[float, float] = (0, 1)
 # The emoji leads, so that a single string has one.
 _WORDS = strings("parity \U0001f600", "the quick brown fox", "café", "привет", "你好", "", "Hello, World!", "42")
@@ -98,9 +100,10 @@ class _Generator:
     def _floats(self, type: str, count: int) -> NDArray:
         # Zero is left out, since float8_e8m0fnu has none and must still take the default range.
         bounds = np.array([bound for bound in (self._low, self._high) if bound], float)
-        with np.errstate(over="ignore", invalid="ignore"):
-            if not np.isfinite(bounds.astype(dtype_of(type))).all():
-                raise self._out_of_range(type)
+        try:
+            round_floats(bounds, _REAL_PARTS.get(type, type))
+        except ValueError:
+            raise self._out_of_range(type) from None
         numbers = self._random.random(count, np.float64 if type == "float64" else np.float32)
         if (self._low, self._high) != _DEFAULT_RANGE:
             # In this form, no step overflows.

@@ -53,6 +53,7 @@ def cli(tmp_path, monkeypatch, capsys):
         (["--input-shapes", "a:[100000000000,3]"], ["GiB", "smaller"]),
         (["--val-range", "[3,1]"], ["not a range"]),
         (["--val-range", "[0,1e39]"], ["does not suit", "float32"]),
+        (["--val-range", "[1e-60,1e-50]"], ["does not suit", "float32"]),
         (["--seed", "-1"], ["--seed", "0 or more"]),
         (["--iterations", "0"], ["1 to"]),
         (["--timeout", "0"], ["positive"]),

@@ -1,6 +1,7 @@
 """The shapes and values of generated inputs."""
 
 from ort_parity.core.values.arrays import as_plain
+from ort_parity.core.values.element_types import TYPES
 from ort_parity.core.values.value_types import TensorType
 from ort_parity.suites.generation import generate_feeds
 from ort_parity.suites.shapes import choose_shapes
@@ -32,3 +33,8 @@ def test_generated_values():
     assert 10 <= ranged["float32"].min() < ranged["float32"].max() <= 11
     assert (feed()["float32"] == plain["float32"]).all()
     assert (feed(seed=2)["float32"] != plain["float32"]).any()
+
+
+def test_the_default_range_suits_every_type():
+    (feed,) = generate_feeds({name: TensorType(name, (4,)) for name in TYPES}, ModelSpec(None))
+    assert {name: value.type for name, value in feed.items()} == {name: name for name in TYPES}
