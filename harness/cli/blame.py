@@ -1,7 +1,6 @@
 """Decides whose fault an exception is: the user's input (2), the machine (3) or ort-parity itself (4)."""
 
 import errno
-import tempfile
 import traceback
 from typing import NamedTuple
 
@@ -52,6 +51,9 @@ def _explained(error: BaseException) -> ParityError | None:
 
 def _log_own_fault(error: BaseException) -> str:
     """Writes the whole chain of tracebacks to a private file, and returns a message that names it."""
+    # Late: it imports much, and a user's `random.py` must be named before that hides anything from it.
+    import tempfile
+
     summary = error.cause if isinstance(error, InternalError) else f"{type(error).__name__}: {error}"
     summary = redact(summary).partition("\n")[0][:_MOST_SUMMARY_CHARACTERS].rstrip(". ")
     lead = f"This is a fault in ort-parity itself: {summary}."

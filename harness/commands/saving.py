@@ -94,10 +94,12 @@ def _paths_in_use(plan: "Plan", checks: "Sequence[Check]") -> Iterator[Path]:
 
 
 def _names_in_a_run_folder() -> list[str]:
+    from ort_parity.core import manifest
     from ort_parity.store import records
 
     files = [records.HEADER_FILE, records.CHECKS_FILE, records.OBSERVATIONS_FILE, *records.REPORT_FILES]
-    return [*files, records.PARTS_FOLDER, "tensors", "files", "logs"]
+    folders = [records.PARTS_FOLDER, manifest.TENSORS_FOLDER, manifest.FILES_FOLDER, manifest.LOGS_FOLDER]
+    return [*files, manifest.MANIFEST_FILE, *folders]
 
 
 def _require_unused(path: Path, in_use: Sequence[Path]) -> None:

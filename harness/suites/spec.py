@@ -41,7 +41,7 @@ class ModelSpec:
     libraries: Sequence[Path] = _session_option(
         "--library", kind=kinds.Paths(), default=(), metavar="LIB", help="a custom-op library; repeatable"
     )
-    name: str = _run_option(
+    name: str = _session_option(
         "--name",
         kind=kinds.Text(),
         default="",

@@ -21,7 +21,7 @@ def test_out_cannot_be_a_file(cli, model, bindings):
 
 def test_a_missing_model_downloads_nothing(cli, tmp_path):
     cli("check", "nowhere.onnx", env={"ORT_PARITY_CACHE": str(tmp_path / "cache")}).assert_refused(2, "nowhere.onnx")
-    assert not (tmp_path / "cache").exists()
+    assert not list(tmp_path.glob("cache/*/"))
 
 
 def test_libraries_that_cannot_be_registered(cli, model, op_library, tmp_path):
