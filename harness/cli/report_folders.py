@@ -4,7 +4,6 @@ import argparse
 import os
 from pathlib import Path
 
-from ort_parity.bindings import BINDINGS
 from ort_parity.commands.folders import gathered_folders
 
 _RUNNING_COMMANDS = ("run", "check", "bench")
@@ -49,6 +48,8 @@ def _path(text: str | None) -> Path | None:
 
 
 def _bindings(words: list[str]) -> list[str]:
+    from ort_parity.bindings import BINDINGS
+
     if not words:
         return list(BINDINGS)
     named = {name.strip() for name in ",".join(words).lower().split(",")}

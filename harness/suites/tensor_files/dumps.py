@@ -1,6 +1,7 @@
 """Reads two of a user's files or folders of tensors, with no model to say what they hold, for `diff`."""
 
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -52,11 +53,15 @@ def read_dumps(old: Source, new: Source) -> Dumps:
     old_values, new_values = _pair(old_entries, new_entries)
     if all(_is_empty_list(entry.value) for entry in (*old_entries, *new_entries)):
         raise InputError(f"{old.path} and {new.path} hold no element to compare", "Check what wrote them.")
-    return Dumps(
-        {name: _typed_like(value, new_values.get(name)) for name, value in old_values.items()},
-        {name: _typed_like(value, old_values.get(name)) for name, value in new_values.items()},
-        list(dict.fromkeys(old_skipped + new_skipped)),
-    )
+    dumps = Dumps({}, {}, list(dict.fromkeys(old_skipped + new_skipped)))
+    for name in old_values | new_values:
+        if name not in new_values:
+            dumps.old[name] = convert_value(old_values[name], None)
+        elif name not in old_values:
+            dumps.new[name] = convert_value(new_values[name], None)
+        else:
+            dumps.old[name], dumps.new[name] = _typed_pair(old_values[name], new_values[name])
+    return dumps
 
 
 def _read_side(source: Source) -> tuple[list[_Entry], list[str]]:
@@ -165,7 +170,14 @@ def _by_name(entries: list[_Entry], iterations: int, ambiguous: set[str]) -> dic
 
 
 def _is_empty_list(value: FileValue) -> bool:
-    return _is_plain(value) and np.array(value.content, object).size == 0
+    """Whether it is `[]`, or lists with nothing but lists in them."""
+    pending = [value.content]
+    while pending:
+        content = pending.pop()
+        if not isinstance(content, list):
+            return False
+        pending += content
+    return True
 
 
 def _is_plain(value: FileValue) -> bool:
@@ -175,31 +187,40 @@ def _is_plain(value: FileValue) -> bool:
     return isinstance(value.content, int | float | str)
 
 
-def _typed_like(value: FileValue, other: FileValue | None) -> Data:
+def _typed_pair(old: FileValue, new: FileValue) -> tuple[Data, Data]:
     """Plain JSON takes the other side's type where its numbers fit that. Otherwise the types differ, as do they."""
-    own = convert_value(value, None)
-    if other is None or not _is_plain(value):
-        return own
-    pattern = convert_value(other, None)
-    if not isinstance(own, Array) or not isinstance(pattern, Array) or own.type == pattern.type:
-        return own
-    try:
-        if not _is_plain(other):
-            typed = convert_value(value, TensorType(pattern.type))
-        elif (own.type, pattern.type) == ("int64", "float64"):
-            # Some writers spell 1.0 as 1. As an array, it is converted only if that is exact.
-            typed = convert_value(replace(value, content=to_numpy(own)), TensorType(pattern.type))
-        else:
-            return own
-    except InputError:
-        return own
-    return own if _has_vanished_number(value, typed) else typed
+    if _is_plain(old) and not _is_plain(new):
+        new_data = convert_value(new, None)
+        return _typed_like(old, new_data), new_data
+    old_data = convert_value(old, None)
+    if _is_plain(new) and not _is_plain(old):
+        return old_data, _typed_like(new, old_data)
+    new_data = convert_value(new, None)
+    if _is_plain(old):
+        return _widened_to(old, old_data, new_data), _widened_to(new, new_data, old_data)
+    return old_data, new_data
+
+
+def _typed_like(value: FileValue, other: Data) -> Data:
+    if isinstance(other, Array):
+        with suppress(InputError):
+            typed = convert_value(value, TensorType(other.type))
+            if not _has_vanished_number(value, typed):
+                return typed
+    return convert_value(value, None)
+
+
+def _widened_to(value: FileValue, own: Data, other: Data) -> Data:
+    """Some writers spell 1.0 as 1, so whole numbers beside floats are floats, if that is exact."""
+    if isinstance(own, Array) and isinstance(other, Array) and (own.type, other.type) == ("int64", "float64"):
+        with suppress(InputError):
+            return convert_value(replace(value, content=to_numpy(own)), TensorType("float64"))
+    return own
 
 
 def _has_vanished_number(value: FileValue, typed: Data) -> bool:
     """Dumps are compared bit for bit, so even a number that is tiny beside the others must not become zero."""
     if not isinstance(typed, Array) or TYPES[typed.type].kind != "float":
         return False
-    exact = convert_value(value, TensorType("float64"))
-    assert isinstance(exact, Array)
-    return bool(((to_numpy(typed) == 0) & (to_numpy(exact) != 0)).any())
+    is_zero = to_numpy(typed) == 0
+    return bool(is_zero.any() and np.array(value.content, object)[is_zero].astype(np.float64).any())

@@ -89,6 +89,7 @@ def test_a_tensor_file_that_cannot_be_read_is_an_error(tmp_path, name):
         ('["NaN", 1]', np.float32([np.nan, 1]), True),
         ("[1, 2]", "[1.0, 2.0]", True),
         ("[18446744073709551615]", np.uint64([2**64 - 1]), True),
+        ("0", np.float32(0), True),
         ("[1e300]", np.float32([np.inf]), False),
         ("[1e-300, 1]", np.float32([0, 1]), False),
         ("[1.5]", np.int64([1]), False),
