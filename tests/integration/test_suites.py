@@ -40,21 +40,18 @@ def test_differs(parity):
 def test_differs_plainly(parity):
     assert parity.check("project/models/fault.onnx", libraries={library!r})
 """
+# With no library of the user's, a worker outlives each run, so only closing the Parity can show that it has died.
 PASSING_TESTS = """
-import pytest
+import signal, psutil, pytest
 
 def test_runs(parity):
     assert parity.check("m.onnx").verdicts == {"model/m/cpu": "recorded"}
+    (worker,) = (child for child in psutil.Process().children() if "ort_parity.execute.worker" in child.cmdline())
+    worker.send_signal(signal.SIGABRT)
 
 @pytest.mark.xfail
 def test_last():
     assert False
-"""
-# With no library of the user's, a worker outlives each run, so only closing the Parity can show this.
-ABORT_AT_EXIT = """
-import atexit, os, sys
-if "ort_parity.execute.worker" in sys.orig_argv:
-    atexit.register(os.abort)
 """
 
 
@@ -66,10 +63,8 @@ def suite(tmp_path, faults):
     return path
 
 
-def pytest_in(folder, *arguments, env=None):
-    return run_cli(
-        folder, "-q", "-p", "no:cacheprovider", *arguments, env=env, command=[sys.executable, "-m", "pytest"]
-    )
+def pytest_in(folder, *arguments):
+    return run_cli(folder, "-q", "-p", "no:cacheprovider", *arguments, command=[sys.executable, "-m", "pytest"])
 
 
 def test_a_suite_runs_from_anywhere(cli, suite):
@@ -131,10 +126,8 @@ def test_a_result_gives_only_its_own_outputs(bindings, tmp_path):
 @pytest.mark.parametrize("arguments", [[], ["-n", "1"]])
 def test_a_worker_that_crashes_at_exit_fails_the_session(bindings, tmp_path, arguments):
     save(unary_case(), tmp_path / "m.onnx")
-    (tmp_path / "site").mkdir()
-    (tmp_path / "site/sitecustomize.py").write_text(ABORT_AT_EXIT)
     (tmp_path / "test_mine.py").write_text(PASSING_TESTS)
-    result = pytest_in(tmp_path, "--parity-bindings", "python", *arguments, env={"PYTHONPATH": str(tmp_path / "site")})
+    result = pytest_in(tmp_path, "--parity-bindings", "python", *arguments)
     assert (result.status, "1 passed, 1 xfailed" in result.stdout) == (1, True), result.stdout
     assert "ort-parity, at exit" in result.stdout
     assert "SIGABRT" in result.stdout

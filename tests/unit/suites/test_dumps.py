@@ -99,13 +99,13 @@ def test_a_tensor_file_that_cannot_be_read_is_an_error(tmp_path, name):
     ],
 )
 def test_plain_json_takes_the_other_type_only_where_it_fits(tmp_path, text, other, is_same):
-    (tmp_path / "old").write_text(text)
+    (tmp_path / "old.json").write_text(text)
     if isinstance(other, str):
         (tmp_path / "new").write_text(other)
     else:
         with (tmp_path / "new").open("wb") as file:
             np.save(file, other)
-    for old, new, _ in (dumps_of(tmp_path), dumps_of(tmp_path, "new", "old")):
+    for old, new, _ in (dumps_of(tmp_path, "old.json"), dumps_of(tmp_path, "new", "old.json")):
         assert (old == new) == is_same
 
 
