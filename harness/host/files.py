@@ -12,8 +12,8 @@ from typing import BinaryIO
 
 from ort_parity.errors import writing
 
-# The tensor store calls these thousands of times a run, and Path objects cost more than the system calls do.
-# ruff: noqa: PTH105, PTH108, PTH123
+# The tensor store calls these thousands of times a run, and Path and file objects cost more than the system calls.
+# ruff: noqa: PTH105, PTH108
 
 _ANYONE = 0o666
 _OWNER_ONLY = 0o600
@@ -36,10 +36,10 @@ def write_once(path: str, chunks: Iterable[bytes | memoryview], *, private: bool
     """
     partial = partial_path(path)
     with _held_partial(partial, _OWNER_ONLY if private else _ANYONE) as descriptor:
-        if os.path.lexists(path):
+        if os.access(path, os.F_OK):
             return
-        with open(descriptor, "wb", closefd=False) as file:
-            file.writelines(chunks)
+        for chunk in chunks:
+            _write_all(descriptor, chunk)
         os.replace(partial, path)
 
 
@@ -53,8 +53,11 @@ def partial_path(path: str) -> str:
 def append_to(path: str | Path, content: bytes) -> None:
     """Adds to the end of a file, which it creates if need be. Raises OSError, also where `path` is a link."""
     flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT | os.O_NOFOLLOW | os.O_NONBLOCK
-    with open(os.open(path, flags, _ANYONE), "wb") as file:
-        file.write(content)
+    descriptor = os.open(path, flags, _ANYONE)
+    try:
+        _write_all(descriptor, content)
+    finally:
+        os.close(descriptor)
 
 
 def link_or_copy(source: str | Path, target: str | Path) -> None:
@@ -78,6 +81,13 @@ def folder_lock(folder: Path, *, wait: bool) -> Iterator[bool]:
         yield is_held
     finally:
         os.close(descriptor)
+
+
+def _write_all(descriptor: int, content: bytes | memoryview) -> None:
+    # One call may write only a part, and never more than 2 GiB.
+    rest = memoryview(content)
+    while rest.nbytes:
+        rest = rest.cast("B")[os.write(descriptor, rest) :]
 
 
 def _lock(descriptor: int, *, wait: bool) -> bool:
@@ -132,6 +142,6 @@ def _remove_and_close(descriptor: int, partial: str) -> None:
 
 def _lies_at(descriptor: int, path: str) -> bool:
     try:
-        return os.path.samestat(os.fstat(descriptor), os.lstat(path))
+        return os.path.samestat(os.lstat(path), os.fstat(descriptor))
     except FileNotFoundError:
         return False

@@ -33,6 +33,8 @@ from ort_parity.store.records import ExitFault, Header, MergeHeader, Observation
 _DEEPEST_NESTING = 64
 _MOST_SHARDS = 100_000
 _LARGEST_NUMBER = 2**63 - 1
+# NumPy's own limit.
+_HIGHEST_RANK = 64
 _PERCENTILES = 101
 _STRING_LENGTH_BYTES = 8
 _CHUNK_BYTES = 1 << 20
@@ -220,6 +222,8 @@ def _validate_tensors(folder: ConfinedFolder, tensors: Iterable[Tensor]) -> None
 
 
 def _is_possible_shape(tensor: Tensor) -> bool:
+    if len(tensor.shape) > _HIGHEST_RANK:
+        return False
     # NumPy refuses even an empty array whose other dimensions would overflow.
     size_if_full = max(1, TYPES[tensor.type].bits // 8)
     for dimension in tensor.shape:

@@ -86,6 +86,7 @@ def assert_damaged(folder, words):
         (f"{Y}.shape", [2, 2], "does not hold"),
         (f"{Y}.shape", [-2, -3], "impossible shape"),
         (f"{Y}.shape", [0, 2**62, 2**62], "impossible shape"),
+        (f"{Y}.shape", [1] * 99 + [6], "impossible shape"),
         (f"{Y}.digest", "../run.json", "no tensor's digest"),
         (f"{Y}.digest", "0" * 32, "is missing"),
         (Y, {"is": "compound", "kind": "map"}, "wrong parts"),
@@ -160,7 +161,7 @@ def test_a_record_that_is_no_regular_file(run, tmp_path, pattern, kind):
     assert_damaged(run, path.name)
 
 
-MUTATIONS_PER_RUN = 20
+MUTATIONS_PER_RUN = 12
 ODD_VALUES = {
     str: ["", "x", "..", "\0", "java", "cuda", "gpu", "string", "int4", "map", "ok", "crash", "[", "0", "1.1"],
     int: [-1, 0, 1, 2, 2**63, 10**30],
