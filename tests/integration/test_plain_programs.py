@@ -21,7 +21,8 @@ ENV = {**os.environ, **DOTNET_ENV, "ORT_DISABLE_TELEMETRY": "1", "LC_ALL": "C.UT
 
 @pytest.fixture
 def models(tmp_path):
-    for name, case in {
+    """A folder with the models that the plain programs open by name."""
+    cases = {
         "not-utf8": carrying.leaving(from_numpy(strings(b"caf\xe9"))),
         "emoji-out": carrying.leaving(from_numpy(strings(EMOJI))),
         "emoji-name": carrying.identity(ordinary("float32", (1,)), f"{EMOJI}-in"),
@@ -30,24 +31,28 @@ def models(tmp_path):
         "empty-floats": carrying.leaving(ordinary("float32", (2, 0, 3))),
         "empty-strings": carrying.leaving(ordinary("string", (2, 0, 3))),
         "rank-9-strings": carrying.leaving(ordinary("string", (1,) * 9)),
-    }.items():
+    }
+    for name, case in cases.items():
         save(case, tmp_path / f"{name}.onnx")
     return tmp_path
 
 
-def said(command, folder, env):
+def run_program(command, folder, env):
+    """Returns the exit status, and what the program printed as `name: text` lines."""
     done = subprocess.run(command, cwd=folder, env=ENV | env, capture_output=True, text=True, errors="replace")
     return done.returncode, dict(line.split(": ", 1) for line in done.stdout.splitlines() if ": " in line)
 
 
 def run_java(launch, source, folder):
+    """Runs one source file on the JVM and package that the binding's worker uses."""
     settings = launch.settings
     java = Path(settings["jvm"]).parents[2] / "bin/java"
     options = [f"-Donnxruntime.native.path={settings['native']}", "-cp", f"{settings['package']}/classes.jar"]
-    return said([java, *options, PLAIN / source], folder, launch.env)
+    return run_program([java, *options, PLAIN / source], folder, launch.env)
 
 
 def run_dotnet(launch, source, folder):
+    """Builds one source file in place of the bridge, and runs it on the native libraries that the worker uses."""
     dotnet = Path(launch.settings["root"], "dotnet")
     shutil.copy(PLAIN / source, folder / "Bridge.cs")
     shutil.copy(ROOT / "harness/dotnet/Bridge.csproj", folder)
@@ -62,7 +67,7 @@ def run_dotnet(launch, source, folder):
     for library in Path(launch.native).glob("libonnxruntime*.so"):
         (folder / "out" / library.name).unlink(missing_ok=True)
         (folder / "out" / library.name).symlink_to(library)
-    return said([dotnet, "out/Bridge.dll"], folder, launch.env)
+    return run_program([dotnet, "out/Bridge.dll"], folder, launch.env)
 
 
 def test_java(bindings, models):

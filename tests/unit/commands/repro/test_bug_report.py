@@ -198,3 +198,17 @@ def test_a_version_is_never_a_command(repro, tmp_path):
     forge(tmp_path / "run", "header.runtimes.0.identity.ort_version", "1.29.0; exit")
     with pytest.raises(InputError, match="not an ONNX Runtime version"):
         repro()
+
+
+def test_a_step_that_no_template_has_is_refused(repro, tmp_path):
+    write_run(tmp_path / "run")
+    forge(tmp_path / "run", "checks.0.steps.1.route", "async")
+    with pytest.raises(InputError, match="cannot write the Run step"):
+        repro()
+
+
+def test_an_earlier_report_is_not_overwritten(repro, tmp_path):
+    write_run(tmp_path / "run")
+    repro()
+    with pytest.raises(InputError, match="not empty"):
+        repro()
