@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -54,6 +55,7 @@ def write_programs(judged: JudgedCheck, user_files: Mapping[str, UserFile], note
     _render(environment.get_template(_README_TEMPLATE), readme, folder / "README.md")
 
 
+@cache
 def _template_environment() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(ort_parity.__file__).parent),
