@@ -24,6 +24,9 @@ from ort_parity.host.stamps import Stamp, stamp_of
 from ort_parity.provision.cache import Cache
 from ort_parity.provision.packages import PackageRequest
 
+# They decide which libraries a worker loads, and how many threads its sessions get. A run records both.
+_VARIABLES = (*LOADER_VARIABLES, "ORT_INTRA_OP_NUM_THREADS")
+
 
 class StartedBinding(NamedTuple):
     """A binding that is ready for checks."""
@@ -36,7 +39,7 @@ class _Conditions(NamedTuple):
     """What can change under a warm worker, so that a new one would behave otherwise."""
 
     package_files: list[Stamp]
-    variables: dict[str, str]
+    variables: list[str | None]
 
 
 class _SetUp(NamedTuple):
@@ -72,7 +75,7 @@ class WorkerPool:
     def start(self, binding: str, wanted: PackageRequest, platform: Platform) -> Future[StartedBinding]:
         """Starts the binding in the background, unless it is running. Filling the cache waits for `confirm`."""
         key = (binding, wanted, platform)
-        conditions = _Conditions(stamps_of_package(wanted), _variables_that_workers_read())
+        conditions = _Conditions(stamps_of_package(wanted), [os.environ.get(name) for name in _VARIABLES])
         with self._lock, reporting_shortages():
             earlier = self._set_ups.get(key)
             if earlier and earlier.conditions == conditions:
@@ -167,7 +170,3 @@ def stamps_of_package(wanted: PackageRequest) -> list[Stamp]:
     elif wanted.native:
         stamps += stamps_of_package(wanted.native)
     return stamps
-
-
-def _variables_that_workers_read() -> dict[str, str]:
-    return {name: os.environ[name] for name in os.environ if name in LOADER_VARIABLES or name.startswith("ORT_")}
