@@ -4,6 +4,7 @@ import fcntl
 import os
 import shutil
 import signal
+import socket
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -188,6 +189,21 @@ def test_a_download_that_breaks_off(cli, model, own_cache):
         server.shutdown()
     assert (result.status, "uv cannot install" in result.stdout) == (3, True)
     assert cli("check", model, *OTHER_PYTHON, env=own_cache).status == 0
+
+
+def test_ctrl_c_does_not_wait_for_a_download(model, own_cache, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as silent_index:
+        index = {"UV_DEFAULT_INDEX": f"http://127.0.0.1:{silent_index.getsockname()[1]}", "UV_HTTP_TIMEOUT": "600"}
+        controller = subprocess.Popen(
+            [*COMMAND, "check", model, *OTHER_PYTHON],
+            cwd=tmp_path,
+            env=os.environ | own_cache | index,
+            preexec_fn=partial(signal.signal, signal.SIGINT, signal.default_int_handler),
+        )
+        silent_index.settimeout(120)
+        with silent_index.accept()[0]:
+            controller.send_signal(signal.SIGINT)
+            assert controller.wait(timeout=20) == 130
 
 
 def test_a_set_up_that_is_killed_half_way(cli, model, own_cache, tmp_path):
