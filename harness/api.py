@@ -15,16 +15,9 @@ from ort_parity.commands.plans import Plan, Request, check_plan, plan_for, run_p
 from ort_parity.commands.progress import Progress
 from ort_parity.commands.saving import save_values
 from ort_parity.core.values.arrays import as_plain
-from ort_parity.errors import (
-    InputError,
-    InternalError,
-    MachineError,
-    ParityError,
-    WorkerExitError,
-    choices_remedy,
-    shortage_behind,
-)
+from ort_parity.errors import InputError, InternalError, MachineError, ParityError, WorkerExitError, choices_remedy
 from ort_parity.execute.pool import WorkerPool
+from ort_parity.host.shortages import shortage_behind
 from ort_parity.host.streams import INTERRUPTED_STATUS
 from ort_parity.judge.findings import FAILING
 from ort_parity.judge.report import Report

@@ -4,20 +4,13 @@ import errno
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-# What to do about each thing that a machine can run out of.
+# For a file that cannot be read or written because the machine has run out of something.
 _SHORTAGE_REMEDIES = {
     errno.EMFILE: "Raise the limit on open files, with `ulimit -n`.",
     errno.ENFILE: "Close other programs.",
     errno.ENOMEM: "Free some memory, or raise its limit.",
     errno.ENOSPC: "Free some space.",
     errno.EDQUOT: "Free some space, or raise the quota.",
-}
-# The loader and the threading module report a shortage in words alone.
-_SHORTAGE_PHRASES = {
-    "Too many open files": errno.EMFILE,
-    "Cannot allocate memory": errno.ENOMEM,
-    "failed to map segment": errno.ENOMEM,
-    "can't start new thread": errno.ENOMEM,
 }
 
 
@@ -84,20 +77,6 @@ def exception_chain(error: BaseException) -> list[BaseException]:
         chain.append(link)
         link = link.__cause__ or link.__context__
     return chain
-
-
-def shortage_behind(error: BaseException) -> MachineError | None:
-    """The error to report instead, if this one came of running out of memory, open files or disk space."""
-    for link in exception_chain(error):
-        if isinstance(link, MemoryError):
-            return MachineError("The machine ran out of memory", _SHORTAGE_REMEDIES[errno.ENOMEM])
-        if isinstance(link, OSError) and link.errno in _SHORTAGE_REMEDIES:
-            return MachineError(f"The machine is short of resources: {link}", _SHORTAGE_REMEDIES[link.errno])
-        if isinstance(link, ImportError | RuntimeError | OSError):
-            for phrase, code in _SHORTAGE_PHRASES.items():
-                if phrase in str(link):
-                    return MachineError(f"The machine is short of resources: {link}", _SHORTAGE_REMEDIES[code])
-    return None
 
 
 @contextmanager

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from ort_parity import __version__
 from ort_parity.cli.shadowing import shadow_behind
 from ort_parity.core.redaction import redact
-from ort_parity.errors import InputError, InternalError, MachineError, ParityError, shortage_behind
+from ort_parity.errors import InputError, InternalError, MachineError, ParityError
+from ort_parity.host.shortages import shortage_behind
 from ort_parity.host.streams import INTERRUPTED_STATUS
 
 _BAD_PATH_ERRORS = (errno.ENAMETOOLONG, errno.ELOOP)

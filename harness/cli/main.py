@@ -13,7 +13,7 @@ from ort_parity.cli.report_folders import report_folders
 from ort_parity.cli.shadowing import refuse_shadowed_dependencies
 from ort_parity.commands.earlier_reports import EarlierReports
 from ort_parity.errors import InputError, MachineError, choices_remedy
-from ort_parity.host.capacity import require_room_to_start
+from ort_parity.host.limits import require_room_to_start
 from ort_parity.host.streams import GuardedFile, guard_standard_streams
 
 # Each is a module with `add_arguments` and `execute`, imported only when chosen: start-up is most of a small run.

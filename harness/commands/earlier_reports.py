@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ort_parity.errors import InputError
-from ort_parity.host.capacity import require_room_to_start
+from ort_parity.host.limits import require_room_to_start
 
 # The names of store.records.REPORT_FILES. That module loads NumPy, which must wait until the workers have started.
 REPORT_FILES = ("report.json", "report.html", "report.md", "junit.xml")

@@ -8,7 +8,7 @@ import time
 from contextlib import suppress
 from typing import IO, TYPE_CHECKING, NamedTuple, Self, cast
 
-from ort_parity.host.resources import reporting_shortages
+from ort_parity.host.shortages import reporting_shortages
 from ort_parity.report.text import one_line
 
 if TYPE_CHECKING:

@@ -5,7 +5,8 @@ from typing import assert_never
 from ort_parity.bindings import declaration
 from ort_parity.errors import InternalError, MachineError, ParityError
 from ort_parity.execute.protocol import Failed
-from ort_parity.host.resources import memory_limit_in_force, shortage_named_in
+from ort_parity.host.limits import memory_limit_in_force
+from ort_parity.host.shortages import shortage_named_in
 
 
 class CannotStartError(MachineError):

@@ -16,11 +16,12 @@ from ort_parity.errors import MachineError
 from ort_parity.execute.launching import launch_for
 from ort_parity.execute.supervisor import EXIT_SECONDS, AbortedError, Supervisor
 from ort_parity.execute.threads import in_background
+from ort_parity.host.limits import require_room_for_workers
 from ort_parity.host.loader import LOADER_VARIABLES
 from ort_parity.host.machine import require_supported_platform
-from ort_parity.host.processes import occupy_standard_descriptors
-from ort_parity.host.resources import reporting_shortages, require_room_for_workers
+from ort_parity.host.shortages import reporting_shortages
 from ort_parity.host.stamps import Stamp, stamp_of
+from ort_parity.host.streams import fill_closed_descriptors
 from ort_parity.provision.cache import Cache
 from ort_parity.provision.packages import PackageRequest
 
@@ -54,7 +55,7 @@ class WorkerPool:
         """`announce` is told of each download or build. Without `keep_warm`, every run ends with its workers' exit."""
         require_supported_platform()
         require_room_for_workers()
-        occupy_standard_descriptors()
+        fill_closed_descriptors()
         # Python 3.11 fills this table on first use, with no lock, and uv and Ninja both look in it.
         sysconfig.get_config_vars()
         self.keep_warm = keep_warm

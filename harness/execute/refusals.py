@@ -1,7 +1,8 @@
 """Decides whether an exception in a worker is the binding's own, which alone may become an observation."""
 
 from ort_parity.execute.adapter import Adapter, BindingError, Refusal
-from ort_parity.host.resources import shortage_named_in, shortage_now
+from ort_parity.host.limits import shortage_now
+from ort_parity.host.shortages import shortage_named_in
 
 
 def refusal_or_raise(adapter: Adapter, error: Exception) -> Refusal:

@@ -13,7 +13,7 @@ from ort_parity.errors import listing
 from ort_parity.execute.failures import error_at_start, error_in_worker
 from ort_parity.execute.protocol import Failed, Launch, Observed, Ready
 from ort_parity.execute.worker_process import WorkerDiedError, WorkerFailedError, WorkerProcess
-from ort_parity.host.resources import shortage_named_in
+from ort_parity.host.shortages import shortage_named_in
 from ort_parity.host.stamps import Stamp
 
 EXIT_SECONDS = 30

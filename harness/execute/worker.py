@@ -12,13 +12,15 @@ import msgspec
 
 from ort_parity.core.observation import Identity
 from ort_parity.core.values.digests import digest_of_file
+from ort_parity.errors import MachineError
 from ort_parity.execute.adapter import Adapter
 from ort_parity.execute.interpreter import Interpreter
 from ort_parity.execute.protocol import Failed, Observed, Ready, Request, StagedStep, Start, encode
 from ort_parity.execute.python_path import append_other_entries
 from ort_parity.host import this_process
+from ort_parity.host.limits import shortage_now
 from ort_parity.host.mappings import SharedWord
-from ort_parity.host.resources import shortage_causing, shortage_now
+from ort_parity.host.shortages import shortage_behind
 
 # Made beforehand, since there may be no memory to make it with.
 _OUT_OF_MEMORY = encode(Failed("machine", "A worker ran out of memory", "Free some, or use smaller inputs."))
@@ -99,7 +101,7 @@ def _fail(channel: socket.socket, error: Exception) -> NoReturn:
 
 
 def _describe_failure(error: Exception) -> Failed:
-    shortage = shortage_causing(error) or shortage_now()
+    shortage = error if isinstance(error, MachineError) else shortage_behind(error) or shortage_now()
     if shortage:
         return Failed("machine", _printable(shortage.cause), shortage.remedy)
     if isinstance(error, _PackageError):

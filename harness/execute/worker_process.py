@@ -13,9 +13,9 @@ import msgspec
 from ort_parity.core.steps import Stage
 from ort_parity.execute.protocol import Failed, Launch, Observed, Ready, Reply, Start
 from ort_parity.execute.python_path import installed_entries
+from ort_parity.host.limits import out_of_memory_kills, shortage_behind_exit
 from ort_parity.host.mappings import SharedWord
 from ort_parity.host.processes import Child, describe_exit
-from ort_parity.host.resources import out_of_memory_kills, shortage_behind_exit
 from ort_parity.host.this_process import ALLOCATOR_ENV
 
 # Of a flood, a log keeps this much from each end.

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ort_parity.errors import MachineError
-from ort_parity.host.resources import shortage_named_in
+from ort_parity.host.shortages import shortage_named_in
 
 # The variables that change which libraries a process loads.
 LOADER_VARIABLES = ("LD_LIBRARY_PATH", "LD_PRELOAD")

@@ -57,17 +57,6 @@ class Child:
         self.process.wait()
 
 
-def occupy_standard_descriptors() -> None:
-    """Opens the null device in place of any closed standard stream.
-
-    A socket or pipe would otherwise get that number, and be replaced in a child by the child's own stream.
-    """
-    descriptor = os.open(os.devnull, os.O_RDWR)
-    while descriptor <= 2:
-        descriptor = os.open(os.devnull, os.O_RDWR)
-    os.close(descriptor)
-
-
 def describe_exit(status: int) -> str:
     """How a process ended, as the rest of a sentence about it."""
     if status >= 0:

@@ -29,7 +29,7 @@ def guard_standard_streams() -> GuardedFile | None:
 
     Returns the file under stdout, or None if the caller has put a stream of its own there.
     """
-    _fill_closed_descriptors()
+    fill_closed_descriptors()
     if sys.stderr is sys.__stderr__:
         sys.stderr = _text_stream(GuardedFile(2, "w", closefd=False), sys.stderr)
     if sys.stdout is not sys.__stdout__:
@@ -39,8 +39,11 @@ def guard_standard_streams() -> GuardedFile | None:
     return stdout
 
 
-def _fill_closed_descriptors() -> None:
-    """After `>&-`, the next file to be opened would get that number, and all that is printed with it."""
+def fill_closed_descriptors() -> None:
+    """Opens the null device in place of any closed standard stream.
+
+    After `>&-`, the next file to be opened would get that number, and all that is printed with it.
+    """
     for descriptor in (0, 1, 2):
         try:
             os.fstat(descriptor)

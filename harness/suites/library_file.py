@@ -13,8 +13,8 @@ from ort_parity.core.values.digests import digest_of_file, digest_of_text
 from ort_parity.errors import InputError, MachineError, reading, writing
 from ort_parity.host.binaries import read_shared_library
 from ort_parity.host.files import atomic_write
+from ort_parity.host.limits import forbids_libraries
 from ort_parity.host.loader import is_system_library, python_provides, resolve_library
-from ort_parity.host.resources import forbids_libraries
 from ort_parity.host.stamps import Stamp, stamp_of
 from ort_parity.host.user_folders import cache_root
 from ort_parity.suites.model_file import user_file

@@ -1,7 +1,7 @@
 """How much a user may ask for. Each limit is checked before the work that it guards."""
 
 from ort_parity.errors import InputError
-from ort_parity.host.capacity import physical_memory
+from ort_parity.host.limits import physical_memory
 
 MOST_BYTES = 16 << 30
 MOST_ITERATIONS = 10_000

@@ -94,7 +94,7 @@ def test_a_shortage_in_one_binding_is_no_difference(run_in, faults, tmp_path, fa
 def test_a_kill_for_memory_is_no_crash_and_the_pool_goes_on(run_in, faults, monkeypatch):
     # A test cannot have the kernel kill for memory, so only its count of such kills is made up.
     with monkeypatch.context() as patch, pytest.raises(MachineError, match="killed a worker"):
-        patch.setattr("ort_parity.host.resources.out_of_memory_kills", lambda: 1 << 60)
+        patch.setattr("ort_parity.host.limits.out_of_memory_kills", lambda: 1 << 60)
         run_in("python", inference("ops/planted", fault_case("kill-at-run", "python"), register_step(faults)))
     assert run_in("python", SOUND).passed
 

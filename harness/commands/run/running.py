@@ -17,7 +17,8 @@ from ort_parity.core.selection import in_shard, select
 from ort_parity.errors import MachineError, writing
 from ort_parity.execute.pool import WorkerPool
 from ort_parity.execute.threads import side_by_side
-from ort_parity.host.resources import forbids_libraries, reporting_shortages
+from ort_parity.host.limits import forbids_libraries
+from ort_parity.host.shortages import reporting_shortages
 from ort_parity.judge.compare.values import Comparator
 from ort_parity.judge.conclusion import judge
 from ort_parity.judge.criteria import Criteria

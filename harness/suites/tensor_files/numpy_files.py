@@ -11,7 +11,8 @@ import numpy as np
 
 from ort_parity.core.values.arrays import NDArray, dtype_of
 from ort_parity.core.values.element_types import TYPES
-from ort_parity.errors import InputError, choices_remedy, shortage_behind
+from ort_parity.errors import InputError, choices_remedy
+from ort_parity.host.shortages import shortage_behind
 from ort_parity.suites.limits import HIGHEST_RANK, require_room
 from ort_parity.suites.tensor_files.file_values import FileValue, Iteration
 from ort_parity.suites.tensor_files.sources import RawLayout
