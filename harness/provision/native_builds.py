@@ -21,11 +21,15 @@ def core_library(folder: Path) -> Path:
     raise InputError(f"There is no {CORE_LIBRARY} in {folder}", "Give --native the folder that holds it, or `wheel`.")
 
 
+def libraries_of_build(folder: Path) -> dict[str, Path]:
+    """ONNX Runtime's own library and its providers', each under the name that it is loaded by."""
+    providers = sorted(folder.glob(library_file("onnxruntime_providers_*")))
+    return {CORE_LIBRARY: core_library(folder)} | {provider.name: provider for provider in providers}
+
+
 def with_native(own_files: Sequence[Path], native: Path, cache: Cache) -> Path:
     """A folder with copies of a binding's own files and links to that build's libraries, which must lie together."""
-    links = {CORE_LIBRARY: core_library(native)}
-    for provider in native.glob(library_file("onnxruntime_providers_*")):
-        links[provider.name] = provider
+    links = libraries_of_build(native)
 
     def build(builder: Builder) -> None:
         for name, target in links.items():

@@ -10,7 +10,9 @@ from pathlib import Path
 
 from ort_parity.core.values.digests import digest_of_file
 from ort_parity.errors import InputError
-from ort_parity.provision.native_builds import core_library
+from ort_parity.host.stamps import stamp_of
+from ort_parity.provision.large_digests import remembered_digest
+from ort_parity.provision.native_builds import libraries_of_build
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,8 @@ class PackageRequest:
     def identity(self) -> str:
         """Changes whenever another package or native build would run."""
         if isinstance(self.native, Path):
-            return f"{self.package_identity()} on {digest_of_file(core_library(self.native))}"
+            digests = [remembered_digest(stamp_of(library)) for library in libraries_of_build(self.native).values()]
+            return f"{self.package_identity()} on {'+'.join(digests)}"
         if isinstance(self.native, PackageRequest):
             return f"{self.package_identity()} on wheel {self.native.identity()}"
         return self.package_identity()

@@ -2,26 +2,22 @@
 
 import os
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from ort_parity.core.files import UserFile
 from ort_parity.core.steps import RegisterLibrary
-from ort_parity.core.values.digests import digest_of_file, digest_of_text
-from ort_parity.errors import InputError, MachineError, reading, writing
+from ort_parity.core.values.digests import digest_of_text
+from ort_parity.errors import InputError, MachineError, reading
 from ort_parity.host.binaries import read_shared_library
-from ort_parity.host.files import atomic_write
 from ort_parity.host.limits import forbids_libraries
 from ort_parity.host.loader import is_system_library, python_provides, resolve_library
-from ort_parity.host.stamps import Stamp, stamp_of
-from ort_parity.host.user_folders import cache_root
+from ort_parity.host.stamps import stamp_of
+from ort_parity.provision.large_digests import remembered_digest
 from ort_parity.suites.model_file import user_file
 
 ENTRY_POINT = "RegisterCustomOps"
-# A dependency of this size or more, such as one of CUDA's libraries, is digested once and not at every run.
-_LARGE_BYTES = 16 << 20
 
 
 @dataclass(frozen=True)
@@ -66,10 +62,10 @@ def read_library(path: Path) -> LibraryFile:
     if fault:
         raise InputError(f"The library {path} {fault.problem}", fault.remedy)
     dependency_stamps = [stamp_of(dependency) for dependency in facts.dependencies]
-    file = user_file(path, _digest(stamp), stamps=[stamp, *dependency_stamps])
+    file = user_file(path, remembered_digest(stamp), stamps=[stamp, *dependency_stamps])
     return LibraryFile(
         RegisterLibrary(file, python_symbols=facts.python_symbols),
-        {each.path: _digest(each) for each in dependency_stamps},
+        {each.path: remembered_digest(each) for each in dependency_stamps},
     )
 
 
@@ -139,23 +135,3 @@ def _entry_point(exports: Sequence[str]) -> str | None:
     # C++ spells a name as its length and then its letters.
     mangled = f"{len(ENTRY_POINT)}{ENTRY_POINT}"
     return next((name for name in exports if name.startswith("_Z") and mangled in name), None)
-
-
-def _digest(stamp: Stamp) -> str:
-    """The file's digest. A large file's is remembered in the cache, for as long as its stamp stays the same."""
-    is_large = stamp.state is not None and stamp.state.size >= _LARGE_BYTES
-    note = cache_root() / "digests" / digest_of_text(stamp) if is_large else None
-    if note:
-        with suppress(OSError, UnicodeDecodeError):
-            remembered = note.read_text("ascii")
-            if remembered:
-                return remembered
-    with reading("library", stamp.path):
-        digest = digest_of_file(stamp.path)
-    if note and stamp.is_current():
-        # A cache that is read-only or full costs only time.
-        with suppress(MachineError), writing(note):
-            note.parent.mkdir(parents=True, exist_ok=True)
-            with atomic_write(note) as file:
-                file.write(digest.encode())
-    return digest
