@@ -51,10 +51,14 @@ def cases_version() -> tuple[str, ...]:
 
 def write_cases(path: Path) -> None:
     """Has the onnx package build its node cases, and writes them all to one file."""
-    from onnx.backend.test.loader import load_model_tests
+    from unittest import mock
 
-    with warnings.catch_warnings(action="ignore"):
-        cases = load_model_tests(kind="node")
+    import numpy as np
+    from onnx.backend.test.case.node import collect_testcases
+
+    # A few cases leave an unused input as np.empty made it. Runs on two machines would then never merge.
+    with warnings.catch_warnings(action="ignore"), mock.patch.object(np, "empty", np.zeros):
+        cases = collect_testcases()
     stored = sorted(map(_pack_case, cases), key=lambda case: case.name)
     path.write_bytes(msgspec.msgpack.encode(stored))
 
