@@ -7,7 +7,6 @@ import tarfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Protocol, cast
 
 from packaging.requirements import Requirement
 
@@ -17,12 +16,10 @@ from ort_parity.bindings import BINDINGS, WHEEL_BINDING
 from ort_parity.core.values.onnx_schema import onnx_schema, schema_file
 from ort_parity.errors import InputError, reading, writing
 from ort_parity.execute.launching import launch_for
-from ort_parity.execute.protocol import Launch
 from ort_parity.execute.recipes import recipe
 from ort_parity.host.files import atomic_write
 from ort_parity.host.target import WHEEL_PLATFORM, library_file
 from ort_parity.providers.registry import providers_in
-from ort_parity.provision.bundling import BundledRuntime
 from ort_parity.provision.cache import Cache
 from ort_parity.provision.op_library import build_op_library
 from ort_parity.provision.packages import PackageRequest
@@ -35,13 +32,6 @@ _LAUNCHER = Path(__file__).with_name("bundle_launcher.in")
 _BUILD_TOOLS = ("cmake", "ninja", "py-rattler", "pyyaml", "uv")
 # The cache entries that a run reads, as against the toolchains that built them. A package's is named for its binding.
 _CARRIED_ENTRIES = (*BINDINGS, "op-library", "link-stubs")
-
-
-class _BundlingRecipe(Protocol):
-    """What each binding's `recipe` module provides for bundles."""
-
-    def bundled_runtime(self, launch: Launch, cache: Cache) -> BundledRuntime:
-        """The runtime that this launch needs beside its package."""
 
 
 @dataclass
@@ -69,7 +59,7 @@ def write_bundle(
         # The packages are the same with no device as with one.
         for platform in sorted({provider.platform_without_device for provider in declared}):
             launch = launch_for(binding, _for_runner(wanted, python_version), platform, cache)
-            runtime = cast("_BundlingRecipe", recipe(binding)).bundled_runtime(launch, cache)
+            runtime = recipe(binding).bundled_runtime(launch, cache)
             contents.files.update(runtime.files)
             contents.locations.update(runtime.locations)
         _add_request(contents, binding, wanted)

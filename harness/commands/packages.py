@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ort_parity.bindings import BINDINGS, declaration, known_bindings
+from ort_parity.bindings import BINDINGS, WHEEL_BINDING, declaration, known_bindings
 from ort_parity.core.versions import DEFAULT_VERSION, full_version
 from ort_parity.errors import reading
 from ort_parity.execute.recipes import recipe
@@ -42,8 +42,7 @@ def _vetted_files(binding: str, files: Sequence[Path]) -> tuple[Path, ...]:
 
 def _native_build(native: str | Path, wanted: Mapping[str, PackageRequest]) -> Path | PackageRequest:
     if native == "wheel":
-        # The wheel is the package of the binding that has ONNX Runtime inside it.
-        return next(wanted[binding] for binding in BINDINGS if declaration(binding).embeds_native)
+        return wanted[WHEEL_BINDING]
     folder = Path(native).absolute()
     # Refuses a folder that has none.
     core_library(folder)

@@ -9,13 +9,11 @@ from ort_parity.bindings import BINDINGS
 from ort_parity.commands.packages import wanted_packages
 from ort_parity.providers.registry import DEFAULT_PROVIDER
 from ort_parity.provision.packages import PackageRequest
+from ort_parity.suites.spec import RunSpec
 
 if TYPE_CHECKING:
     from ort_parity.core.known import KnownDifference
     from ort_parity.provision.op_library import OpLibrary
-
-DEFAULT_OUT = Path("parity-run")
-DEFAULT_TIMEOUT = 120.0
 
 
 @dataclass(frozen=True)
@@ -32,7 +30,7 @@ class Settings:
     # The Ith of N parts, counted from 1.
     shard: tuple[int, int] | None = None
     # Seconds for one check in one binding.
-    timeout: float = DEFAULT_TIMEOUT
+    timeout: float = RunSpec.timeout
     providers: Sequence[str] = (DEFAULT_PROVIDER,)
     no_device: bool = False
     # A special build of the bundled op library, in place of the usual one.

@@ -6,6 +6,7 @@ from typing import Protocol, cast
 
 from ort_parity.bindings import WHEEL_BINDING
 from ort_parity.execute.protocol import Launch
+from ort_parity.provision.bundling import BundledRuntime
 from ort_parity.provision.cache import Cache
 from ort_parity.provision.packages import PackageRequest
 
@@ -18,6 +19,9 @@ class Recipe(Protocol):
 
     def provision(self, wanted: PackageRequest, cache: Cache) -> Launch:
         """Fetches and builds whatever the cache lacks, and says how to start a worker."""
+
+    def bundled_runtime(self, launch: Launch, cache: Cache) -> BundledRuntime:
+        """The runtime that this launch needs beside its package, for a bundle to carry."""
 
 
 class WheelRecipe(Recipe, Protocol):

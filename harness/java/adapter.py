@@ -43,6 +43,7 @@ _OPTIMIZATION_LEVELS = {"disable": "NO_OPT", "basic": "BASIC_OPT", "extended": "
 # By provider: the class of its options, and the method of SessionOptions that adds it.
 _OPTIONS_CLASSES = {"cuda": "OrtCUDAProviderOptions", "tensorrt": "OrtTensorRTProviderOptions"}
 _ADDING_METHODS = {"cuda": "addCUDA", "tensorrt": "addTensorrt"}
+_METHODS_THAT_NEED_AN_ARGUMENT = ("addTensorrt",)
 
 
 def start(settings: Mapping[str, str]) -> Adapter:
@@ -156,8 +157,8 @@ class JavaAdapter:
         add = getattr(options, _ADDING_METHODS[provider])
         match route:
             case "default":
-                if provider == "tensorrt":
-                    raise UnsupportedError("Java's addTensorrt needs an argument")
+                if _ADDING_METHODS[provider] in _METHODS_THAT_NEED_AN_ARGUMENT:
+                    raise UnsupportedError(f"Java's {_ADDING_METHODS[provider]} needs an argument")
                 add()
             case "device-id":
                 add(0)

@@ -35,6 +35,8 @@ _OPTIMIZATION_LEVELS = {
 }
 _EXECUTION_MODES = {"sequential": "ORT_SEQUENTIAL", "parallel": "ORT_PARALLEL"}
 _COMPILED_MODULE = "onnxruntime_pybind11_state"
+# ONNX Runtime's name for the memory of an NVIDIA GPU.
+_DEVICE = "cuda"
 _PROVIDERS = {"cuda": "CUDAExecutionProvider", "tensorrt": "TensorrtExecutionProvider"}
 
 
@@ -310,11 +312,11 @@ class PythonAdapter:
     def _run_chained(self, session: Handle, call: Call, names: list[str], options: Handle | None) -> list[Any]:
         ((name, value),) = call.inputs.items()
         binding = session.io_binding()
-        binding.bind_ortvalue_input(name, self._ort.OrtValue.ortvalue_from_numpy(value.usual, "cuda"))
-        binding.bind_output(names[0], "cuda")
+        binding.bind_ortvalue_input(name, self._ort.OrtValue.ortvalue_from_numpy(value.usual, _DEVICE))
+        binding.bind_output(names[0], _DEVICE)
         session.run_with_iobinding(binding, options)
         on_device = binding.get_outputs()[0]
-        if on_device.device_name() != "cuda":
+        if on_device.device_name() != _DEVICE:
             raise BindingError("the output that was bound to the GPU is not there")
         return self._run_bound(session, Call({name: Input(self._ort, on_device)}), names, options)
 

@@ -57,12 +57,8 @@ def depends_on_the_os(node, file):
             return False
 
 
-# For each rule: the files whose job it is, and the files that break it still. Add to neither lightly.
-RULES = {
-    names_a_binding: (["bindings.py"], []),
-    compares_with_a_provider: (["providers/*"], ["java/adapter.py", "python/adapter.py"]),
-    depends_on_the_os: (["host/*"], []),
-}
+# For each rule: the files whose job it is.
+RULES = {names_a_binding: "bindings.py", compares_with_a_provider: "providers/*", depends_on_the_os: "host/*"}
 
 
 @pytest.fixture(scope="module")
@@ -75,10 +71,9 @@ def sources():
 
 @pytest.mark.parametrize("rule", RULES)
 def test_no_other_file_breaks_the_rule(sources, rule):
-    owners, excused = RULES[rule]
     breaches = []
     for file, nodes in sources.items():
-        if not any(fnmatchcase(file, pattern) for pattern in (*owners, *excused)):
+        if not fnmatchcase(file, RULES[rule]):
             breaches += [f"{file}:{node.lineno}: {ast.unparse(node)}" for node in nodes if rule(node, file)]
     assert not breaches, "\n".join(breaches)
 

@@ -28,10 +28,11 @@ from ort_parity.providers.registry import providers_in
 from ort_parity.provision.op_library import OpLibrary, build_op_library
 from ort_parity.report.files import write_reports
 from ort_parity.store.folder import claimed
+from ort_parity.store.merged import start_merge
 from ort_parity.store.reader import StoredRun
-from ort_parity.store.records import PARTS_FOLDER, MergeHeader, StoredCheck
+from ort_parity.store.records import StoredCheck
 from ort_parity.store.staging import Stager, uses_built_library
-from ort_parity.store.writer import RunWriter, write_header
+from ort_parity.store.writer import RunWriter
 
 
 class Outcome(NamedTuple):
@@ -106,9 +107,7 @@ class _Execution:
         out = self._settings.out.absolute()
         if len(self._rounds) == 1:
             return [out]
-        names = [str(number) for number in range(1, len(self._rounds) + 1)]
-        write_header(out, MergeHeader(parts=names))
-        return [out / PARTS_FOLDER / name for name in names]
+        return start_merge(out, len(self._rounds))
 
     def _run_round(self, settings: Settings, folder: Path, library: OpLibrary | None) -> tuple[StoredRun, Report]:
         self._warm_up(settings)

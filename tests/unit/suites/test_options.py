@@ -11,8 +11,7 @@ import tomli_w
 from ort_parity import InputError, Parity, api
 from ort_parity.cli import check, flags, shared
 from ort_parity.commands.plans import Request, plan_for
-from ort_parity.commands.settings import DEFAULT_OUT, DEFAULT_TIMEOUT
-from ort_parity.suites.spec import ALL_OPTIONS, RunSpec
+from ort_parity.suites.spec import ALL_OPTIONS
 
 # For each option: as it is typed, and as a suite or a keyword gives it.
 GOOD = {
@@ -135,7 +134,6 @@ def test_every_spelling_means_the_same(key):
 
 def test_the_defaults_are_the_same():
     assert meaning(from_flags("")) == meaning(from_keywords()) == meaning(from_suite('[[model]]\npath = "m.onnx"'))
-    assert (RunSpec().out, RunSpec().timeout) == (DEFAULT_OUT, DEFAULT_TIMEOUT)
 
 
 @pytest.mark.parametrize(("key", "typed", "value"), BAD, ids=[key for key, _, _ in BAD])
