@@ -20,10 +20,11 @@ from ort_parity.execute.threads import side_by_side
 from ort_parity.host.limits import forbids_libraries
 from ort_parity.host.shortages import reporting_shortages
 from ort_parity.judge.compare.values import Comparator
-from ort_parity.judge.conclusion import judge
+from ort_parity.judge.conclusion import Conclusion, conclude
 from ort_parity.judge.criteria import Criteria
-from ort_parity.judge.findings import Finding
+from ort_parity.judge.explain.reports import describe_conclusion
 from ort_parity.judge.report import Report
+from ort_parity.judge.verdicts import JudgedCheck
 from ort_parity.providers.registry import providers_in
 from ort_parity.provision.op_library import OpLibrary, build_op_library
 from ort_parity.report.files import write_reports
@@ -85,10 +86,11 @@ class _Execution:
         with claimed(out, spare=[*self._settings.spare, *self._users_files.paths]):
             runs = []
             for settings, folder in zip(self._rounds, self._round_folders(), strict=True):
-                run, report = self._run_round(settings, folder, library)
+                run, conclusion = self._run_round(settings, folder, library)
                 runs.append(run)
             if len(runs) > 1:
-                report = self._judge(runs)
+                conclusion = self._conclude(runs)
+            report = describe_conclusion(conclusion, Criteria())
             write_reports(report, out)
         return Outcome(report, runs)
 
@@ -109,7 +111,7 @@ class _Execution:
             return [out]
         return start_merge(out, len(self._rounds))
 
-    def _run_round(self, settings: Settings, folder: Path, library: OpLibrary | None) -> tuple[StoredRun, Report]:
+    def _run_round(self, settings: Settings, folder: Path, library: OpLibrary | None) -> tuple[StoredRun, Conclusion]:
         self._warm_up(settings)
         writer = RunWriter(folder, new_header(self._selected, settings, self._known, library, self._support))
         with writing(folder):
@@ -122,7 +124,7 @@ class _Execution:
             for binding in settings.bindings
         ]
         try:
-            report = self._observe(writer, runners)
+            conclusion = self._observe(writer, runners)
         except BaseException as error:
             for runner in runners:
                 runner.cancel()
@@ -133,10 +135,10 @@ class _Execution:
             raise
         self._users_files.require_unchanged()
         writer.seal()
-        return writer.run, report or self._judge([writer.run])
+        return writer.run, conclusion or self._conclude([writer.run])
 
-    def _observe(self, writer: RunWriter, runners: Sequence[BindingRunner]) -> Report | None:
-        """Runs every check, and reruns those that fail. Returns the report, unless reruns have put it out of date."""
+    def _observe(self, writer: RunWriter, runners: Sequence[BindingRunner]) -> Conclusion | None:
+        """Runs every check, and reruns those in doubt. Returns the conclusion, unless reruns have outdated it."""
         run = writer.run
         checks = [run.checks[check.id] for check in self._runnable]
         _run_in_each_binding(checks, runners)
@@ -144,18 +146,18 @@ class _Execution:
 
         # Judged as if finished, so that a run with nothing to repeat is judged only once.
         run.header.seal = writer.current_seal()
-        report = self._judge([run])
+        conclusion = self._conclude([run])
         run.header.seal = None
 
-        doubtful = [run.checks[finding.id] for finding in report.checks if _needs_rerun(finding)]
-        doubtful = [check for check in doubtful if not check.terms.timed]
+        (judged,) = conclusion.releases
+        doubtful = [check.evidence.check for check in judged.checks.values() if _needs_rerun(check)]
         if not doubtful:
-            return report
+            return conclusion
         side_by_side(partial(runner.rerun, doubtful) for runner in runners)
         return None
 
-    def _judge(self, runs: Sequence[StoredRun]) -> Report:
-        return judge(runs, Criteria(), self._comparator)
+    def _conclude(self, runs: Sequence[StoredRun]) -> Conclusion:
+        return conclude(runs, Criteria(), self._comparator)
 
 
 def _run_in_each_binding(checks: Sequence[StoredCheck], runners: Sequence[BindingRunner]) -> None:
@@ -177,6 +179,9 @@ def _needs_cuda_kernels(check: Check) -> bool:
     )
 
 
-def _needs_rerun(finding: Finding) -> bool:
-    """Bindings that are wrong together have already repeated each other."""
-    return finding.verdict == "differ" or (finding.verdict == "wrong" and len(finding.departing) == 1)
+def _needs_rerun(check: JudgedCheck) -> bool:
+    """Whether a rerun could show that the check is unstable. A benchmark takes too long to repeat."""
+    if check.evidence.check.terms.timed:
+        return False
+    # Bindings that are wrong together have already repeated each other.
+    return check.verdict == "differ" or (check.verdict == "wrong" and len(check.departing) == 1)

@@ -58,7 +58,7 @@ def summarise(difference: Difference, others: int = 0) -> str:
     return text
 
 
-# A run that had a difference is judged again after its rerun, and a pattern can cost several passes.
+# Bindings and checks often differ alike, and a pattern can cost several passes.
 @lru_cache(maxsize=64)
 def _pattern(left: Tensor, left_store: TensorStore, right: Tensor, right_store: TensorStore, first: int) -> str | None:
     from ort_parity.judge.explain.patterns import name_pattern
