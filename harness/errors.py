@@ -12,6 +12,8 @@ _SHORTAGE_REMEDIES = {
     errno.ENOSPC: "Free some space.",
     errno.EDQUOT: "Free some space, or raise the quota.",
 }
+# The exit status of a difference, and of nothing else. Each error below has its own.
+DIFFERENCE_STATUS = 1
 
 
 class ParityError(Exception):
@@ -28,7 +30,7 @@ class ParityError(Exception):
 class WorkerExitError(ParityError, AssertionError):
     """A binding's worker crashed or hung while exiting. That is a finding, so it fails a test as a difference does."""
 
-    status = 1
+    status = DIFFERENCE_STATUS
 
 
 class InputError(ParityError):

@@ -65,7 +65,7 @@ def _write_failure(folder: Path, message: str, exit_status: int) -> None:
     for name in REPORT_FILES:
         (folder / name).unlink(missing_ok=True)
     from ort_parity.core.redaction import redact
-    from ort_parity.judge.conclusion import report_of_failure
+    from ort_parity.judge.explain.reports import report_of_failure
     from ort_parity.report.files import write_reports
 
     write_reports(report_of_failure(redact(message), exit_status), folder)

@@ -60,3 +60,12 @@ def require_usable(tolerances: Tolerances, outputs: Collection[str]) -> Toleranc
             if not 0 <= value < math.inf:
                 raise InputError(f"{value} is no {flag}", "Give a finite number, 0 or more.")
     return tolerances
+
+
+def spell_tolerances(tolerances: Tolerances) -> list[str]:
+    """Each tolerance as the command line takes it, such as `atol logits:0.001`."""
+    spelt = []
+    for flag, table in (("atol", tolerances.atol), ("rtol", tolerances.rtol)):
+        for name, value in sorted(table.items()):
+            spelt.append(f"{flag} {value:g}" if name == ANY_OUTPUT else f"{flag} {name}:{value:g}")
+    return spelt

@@ -4,19 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from ort_parity.errors import InputError, MachineError
+from ort_parity.errors import DIFFERENCE_STATUS, InputError, MachineError
 from ort_parity.judge.changes import ReleaseChange, changes_between_releases
 from ort_parity.judge.compare.values import Comparator
 from ort_parity.judge.criteria import Criteria
-from ort_parity.judge.explain.reports import describe_conclusion, report_of_failure
+from ort_parity.judge.explain.reports import describe_conclusion
 from ort_parity.judge.gaps import gaps_in, unmet_demands
 from ort_parity.judge.report import Report
 from ort_parity.judge.verdicts import JudgedCheck, JudgedRelease, judge_releases
 from ort_parity.store.reader import StoredRun
-
-__all__ = ["DIFFERENCE_STATUS", "Conclusion", "conclude", "judge", "report_of_failure"]
-
-DIFFERENCE_STATUS = 1
 
 Standing: TypeAlias = Literal[
     "no-parity", "incomplete", "nothing-proved", "nothing-ran", "nothing-compared", "each-alone", "parity"

@@ -8,10 +8,9 @@ from ort_parity.core import labels
 from ort_parity.core.expectations import Tolerances, require_usable
 from ort_parity.core.values.data import Data
 from ort_parity.core.values.tensor_store import MemoryStore, tensors_in
-from ort_parity.errors import InputError
+from ort_parity.errors import DIFFERENCE_STATUS, InputError
 from ort_parity.judge.compare.tolerance import Strictness
 from ort_parity.judge.compare.values import Comparator, Comparison, NamedValues
-from ort_parity.judge.conclusion import DIFFERENCE_STATUS
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from statistics import median
 from typing import Literal, NamedTuple, TypeAlias
 
-from ort_parity.errors import InputError, MachineError
+from ort_parity.errors import DIFFERENCE_STATUS, InputError, MachineError
 from ort_parity.judge.changes import Change, ChangeFinder
 from ort_parity.judge.comparability import same_inputs, should_be_as_fast
 from ort_parity.judge.compare.values import Comparator
-from ort_parity.judge.conclusion import DIFFERENCE_STATUS, Conclusion, conclude
+from ort_parity.judge.conclusion import Conclusion, conclude
 from ort_parity.judge.criteria import Criteria
 from ort_parity.judge.evidence import StoredObservation
 from ort_parity.judge.faults import Fault

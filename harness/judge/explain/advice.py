@@ -4,30 +4,12 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from decimal import ROUND_CEILING, Context
-from itertools import combinations
 
 from ort_parity.core.values.element_types import TYPES
 from ort_parity.judge.compare.tolerance import Limit
 from ort_parity.judge.compare.values import Comparison, TensorPair
 from ort_parity.judge.explain.measuring import measure
-from ort_parity.judge.faults import Disagreement, UnexpectedValues
 from ort_parity.judge.findings import LAST_BIT_NOISE, Difference
-from ort_parity.judge.verdicts import JudgedCheck
-
-
-def comparisons_to_pass(check: JudgedCheck) -> list[Comparison]:
-    """Every comparison of the check's values. Empty if it would fail even with all of them passed."""
-    comparer, observations = check.comparer, check.evidence.observations
-    pairs = list(combinations(observations, 2))
-    only_values_differ = (
-        all(isinstance(fault, Disagreement | UnexpectedValues) for fault in check.faults)
-        and all(comparer.ends_as_expected(stored.observation) for stored in observations)
-        and all(left.observation.placement == right.observation.placement for left, right in pairs)
-    )
-    # A looser tolerance could make a known difference stale.
-    if not only_values_differ or check.known:
-        return []
-    return [comparer.between(left, right) for left, right in pairs] + list(map(comparer.against_expected, observations))
 
 
 def advise_atol(differences: Sequence[Difference], comparisons: Sequence[Comparison]) -> None:

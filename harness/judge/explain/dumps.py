@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 
-from ort_parity.core.expectations import Tolerances
+from ort_parity.core.expectations import Tolerances, spell_tolerances
 from ort_parity.core.wording import counted
+from ort_parity.judge.diff_report import DiffReport
 from ort_parity.judge.dumps import DumpDiff
 from ort_parity.judge.explain.advice import advise_atol
 from ort_parity.judge.explain.differences import describe, summarise
-from ort_parity.judge.explain.run_diffs import DiffReport
-from ort_parity.judge.explain.wording import spell_tolerances
 
 
 def describe_dump_diff(diff: DumpDiff, tolerances: Tolerances, skipped: Sequence[str]) -> DiffReport:

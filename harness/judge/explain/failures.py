@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import combinations
 from typing import assert_never
 
 from ort_parity.bindings import declaration
@@ -10,10 +11,10 @@ from ort_parity.errors import listing
 from ort_parity.judge import faults
 from ort_parity.judge.comparability import same_ending
 from ort_parity.judge.compare.spelling import MISSING
-from ort_parity.judge.compare.values import Mismatch, NamedValues
+from ort_parity.judge.compare.values import Comparison, Mismatch, NamedValues
 from ort_parity.judge.evidence import StoredObservation, bindings_of
 from ort_parity.judge.explain import wording
-from ort_parity.judge.explain.advice import advise_atol, comparisons_to_pass
+from ort_parity.judge.explain.advice import advise_atol
 from ort_parity.judge.explain.differences import describe, summarise
 from ort_parity.judge.explain.tracing import in_graph_order, origin
 from ort_parity.judge.explain.wording import ending, who
@@ -123,7 +124,7 @@ def _disagreement(check: JudgedCheck, fault: faults.Disagreement) -> tuple[str, 
             values = _ValueDifferences(check, mismatches, reference.values, [each.values for each in group], everyone)
             differences += values.differences
             phrases.append((f"{who(group)} against {peers}: ", values, wording.thread_hint(reference, first)))
-    advise_atol(differences, comparisons_to_pass(check))
+    advise_atol(differences, _comparisons_to_pass(check))
     return "; ".join(f"{lead}{words}{hint}" for lead, words, hint in phrases), differences
 
 
@@ -148,7 +149,7 @@ def _unexpected_values(check: JudgedCheck, fault: faults.UnexpectedValues) -> tu
     mismatches = check.comparer.unexcused_against_expected(suspects[0])
     deviating = [stored.values for stored in suspects]
     values = _ValueDifferences(check, mismatches, expected, deviating, _everyone(check, suspects))
-    advise_atol(values.differences, comparisons_to_pass(check))
+    advise_atol(values.differences, _comparisons_to_pass(check))
     summary = f"{who(suspects)} against the expected output: {values}"
     if check.evidence.check.terms.generated_inputs:
         summary += " (the inputs were generated: outputs from another tool need --load-inputs too)"
@@ -214,3 +215,18 @@ def _misplacement(fault: faults.Misplacement) -> str:
     if stranded:
         return f"the custom op {listing(stranded)} ran on the CPU; if it should, add --allow-cpu {stranded[0]}"
     return f"{fault.rule.provider} took no node ({wording.placement(nodes)})"
+
+
+def _comparisons_to_pass(check: JudgedCheck) -> list[Comparison]:
+    """Every comparison of the check's values. Empty if it would fail even with all of them passed."""
+    comparer, observations = check.comparer, check.evidence.observations
+    pairs = list(combinations(observations, 2))
+    only_values_differ = (
+        all(isinstance(fault, faults.Disagreement | faults.UnexpectedValues) for fault in check.faults)
+        and all(comparer.ends_as_expected(stored.observation) for stored in observations)
+        and all(left.observation.placement == right.observation.placement for left, right in pairs)
+    )
+    # A looser tolerance could make a known difference stale.
+    if not only_values_differ or check.known:
+        return []
+    return [comparer.between(left, right) for left, right in pairs] + list(map(comparer.against_expected, observations))

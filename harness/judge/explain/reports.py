@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, assert_never, get_args
 from msgspec.structs import asdict
 
 from ort_parity.bindings import BINDINGS, declaration
-from ort_parity.core.expectations import ANY_OUTPUT, Tolerances
+from ort_parity.core.expectations import ANY_OUTPUT, Tolerances, spell_tolerances
 from ort_parity.core.wording import counted, names
 from ort_parity.errors import listing
 from ort_parity.judge.criteria import Criteria
 from ort_parity.judge.explain.changes import describe_changes
 from ort_parity.judge.explain.checks import finding_of
 from ort_parity.judge.explain.option_table import option_rows
-from ort_parity.judge.explain.wording import ending, spell_tolerances
+from ort_parity.judge.explain.wording import ending
 from ort_parity.judge.findings import Finding, Verdict
 from ort_parity.judge.merging import in_fixed_order
 from ort_parity.judge.report import BindingSummary, Cause, ExitFault, Loaded, Move, OptionRow, Report

@@ -1,18 +1,19 @@
 """Puts the changes between two runs into words."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import assert_never
 
+from ort_parity.core.expectations import spell_tolerances
 from ort_parity.core.wording import counted, names
 from ort_parity.judge.changes import ChangeKind
 from ort_parity.judge.comparability import thread_count
 from ort_parity.judge.conclusion import Conclusion
+from ort_parity.judge.diff_report import DiffReport
 from ort_parity.judge.explain.changes import describe_changes
 from ort_parity.judge.explain.checks import known_summary, why_not_run
 from ort_parity.judge.explain.failures import describe_fault
 from ort_parity.judge.explain.setup_changes import setup_changes
-from ort_parity.judge.explain.wording import ending, spell_tolerances
+from ort_parity.judge.explain.wording import ending
 from ort_parity.judge.regressions import SLOWDOWN_LIMIT, CheckDiff, RunDiff, Safety, Timing
 from ort_parity.judge.verdicts import JudgedCheck
 
@@ -43,15 +44,6 @@ _LEADS: dict[Safety, str] = {
     "nothing-compared": "Cannot tell: nothing was compared",
     "safe": "No regression",
 }
-
-
-@dataclass(frozen=True)
-class DiffReport:
-    """What `diff` prints: lines under their headings, and the answer last."""
-
-    sections: dict[str, list[str]]
-    answer: str
-    exit_status: int
 
 
 def describe_run_diff(diff: RunDiff) -> DiffReport:

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from pathlib import PurePath
 
+from ort_parity.core.expectations import spell_tolerances
 from ort_parity.core.wording import counted
 from ort_parity.judge.comparability import thread_count
-from ort_parity.judge.explain.wording import spell_tolerances
 from ort_parity.judge.setup import setup_of
 from ort_parity.judge.verdicts import JudgedCheck
 from ort_parity.store.records import StoredCheck

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import assert_never
 
-from ort_parity.core.expectations import ANY_OUTPUT, Tolerances
 from ort_parity.core.observation import Observation, PlacedNode
 from ort_parity.core.wording import counted, names
 from ort_parity.errors import listing
@@ -96,15 +95,6 @@ def thread_hint(reference: StoredObservation, other: StoredObservation) -> str:
         f". A likely cause is that it had {counted(ours, 'thread')} against {theirs}, which changes the order of a sum,"
         " as in a tree ensemble: set the session option intra_op_num_threads in both"
     )
-
-
-def spell_tolerances(tolerances: Tolerances) -> list[str]:
-    """Each tolerance as the command line takes it, such as `atol logits:0.001`."""
-    spelt = []
-    for flag, table in (("atol", tolerances.atol), ("rtol", tolerances.rtol)):
-        for name, value in sorted(table.items()):
-            spelt.append(f"{flag} {value:g}" if name == ANY_OUTPUT else f"{flag} {name}:{value:g}")
-    return spelt
 
 
 def _nodes(nodes: Counter[PlacedNode]) -> str:

@@ -6,7 +6,7 @@ import junitparser
 import pytest
 
 from ort_parity.core.check import Terms
-from ort_parity.judge.conclusion import report_of_failure
+from ort_parity.judge.explain.reports import report_of_failure
 from ort_parity.report.files import write_reports
 from ort_parity.report.terminal import report_text
 from support.made_up import atol, everyone, expected, ok, report, run
