@@ -29,7 +29,7 @@ FILES = Shortage(
 )
 MEMORY = Shortage(
     "There is not enough memory",
-    "Free some, raise any limit on it (`ulimit -v`, a container's), or use smaller inputs.",
+    "Free some memory, raise any limit on it (`ulimit -v`, a container's), or use smaller inputs.",
     r"^MemoryError\b|std::bad_alloc|[Cc]annot allocate memory|^Out of memory\.|system error number 12\b"
     # No machine grants a size of 15 digits, so there the request is at fault.
     r"|Failed to allocate memory for requested buffer of size \d{1,14}\b"

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from ort_parity.core.values.digests import digest_of_file
+from ort_parity.provision import large_digests
 from ort_parity.suites import library_file
 from ort_parity.suites.library_file import LibraryFacts, dependencies_of, digests_of, read_library
 
@@ -49,8 +50,8 @@ def test_a_large_dependency_is_read_only_when_it_has_changed(library_in, monkeyp
         return digest_of_file(path)
 
     digested = []
-    monkeypatch.setattr(library_file, "_LARGE_BYTES", 100)
-    monkeypatch.setattr(library_file, "digest_of_file", counting_digest)
+    monkeypatch.setattr(large_digests, "_LARGE_BYTES", 100)
+    monkeypatch.setattr(large_digests, "digest_of_file", counting_digest)
     old = library_in("a", "x" * 100)
     assert read_library(tmp_path / "a/libop.so") == old
     assert digested.count("libdep.so") == 1

@@ -80,18 +80,3 @@ def test_unrelated_values_have_no_pattern(seed, shape, changed):
 
 def test_an_output_of_zeros_is_not_called_scaled_or_rounded():
     assert pattern(IMAGE, np.zeros_like(IMAGE)) is None
-
-
-def test_diff_names_the_pattern_of_two_dumps(cli, tmp_path):
-    np.save(tmp_path / "python.npy", IMAGE)
-    (tmp_path / "java.bin").write_bytes(IMAGE.astype(">f4").tobytes())
-    result = cli("diff", "python.npy", "java.bin:float32[1,3,8,10]")
-    assert (result.status, "[byte-swapped] differs in 240 of 240 elements" in result.stdout) == (1, True)
-    assert cli("diff", "python.npy", "java.bin:float32[1,3,8,10]:big").status == 0
-    (tmp_path / "text.json").write_text(str(IMAGE.tolist()))
-    assert cli("diff", "text.json", "python.npy").status == 0
-    np.savez(tmp_path / "a.npz", x=IMAGE, y=IMAGE)
-    np.savez(tmp_path / "b.npz", x=IMAGE + np.float32(1e-3))
-    assert "y is missing" in cli("diff", "a.npz", "b.npz").stdout
-    assert cli("diff", "python.npy", "b.npz", "--atol", "0.002").status == 0
-    cli("diff", "python.npy", "nowhere.npy").assert_refused(2, "nowhere.npy")

@@ -5,7 +5,7 @@ import signal
 import pytest
 
 from ort_parity.errors import InputError, MachineError
-from ort_parity.host import resources
+from ort_parity.host import limits, shortages
 
 
 @pytest.mark.parametrize(
@@ -23,7 +23,7 @@ from ort_parity.host import resources
     ],
 )
 def test_a_shortage_is_known_by_its_words(text, remedy):
-    shortage = resources.shortage_named_in(f"an earlier line\n{text}\na later line")
+    shortage = shortages.shortage_named_in(f"an earlier line\n{text}\na later line")
     assert remedy in shortage.remedy
     assert shortage.cause.endswith(f"({text})")
 
@@ -38,7 +38,7 @@ def test_a_shortage_is_known_by_its_words(text, remedy):
     ],
 )
 def test_a_bindings_own_fault_is_none(text):
-    assert resources.shortage_named_in(text) is None
+    assert shortages.shortage_named_in(text) is None
 
 
 @pytest.mark.parametrize(
@@ -53,12 +53,12 @@ def test_a_bindings_own_fault_is_none(text):
     ],
 )
 def test_only_a_shortage_becomes_the_machines_fault(error, raised):
-    with pytest.raises(raised), resources.reporting_shortages():
+    with pytest.raises(raised), shortages.reporting_shortages():
         raise error
 
 
 def test_a_kill_is_for_memory_only_if_the_kernel_has_counted_one():
-    kills = resources.out_of_memory_kills()
-    assert resources.shortage_behind_exit(-signal.SIGKILL, kills - 1)
-    assert not resources.shortage_behind_exit(-signal.SIGKILL, kills + 1000)
-    assert not resources.shortage_behind_exit(-signal.SIGSEGV, kills - 1)
+    kills = limits.out_of_memory_kills()
+    assert limits.shortage_behind_exit(-signal.SIGKILL, kills - 1)
+    assert not limits.shortage_behind_exit(-signal.SIGKILL, kills + 1000)
+    assert not limits.shortage_behind_exit(-signal.SIGSEGV, kills - 1)
