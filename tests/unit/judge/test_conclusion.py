@@ -322,3 +322,45 @@ def test_shards_are_listed_in_their_order_and_other_runs_by_their_start():
     late, early = run(SOUND, id="late", started="2"), run(SOUND, id="early", started="1")
     ids = [found.id for found in report(shard(2), shard(1), late, early).checks]
     assert ids == ["early", "late", "check-1", "check-2"]
+
+
+def test_a_failure_in_any_release_fails_the_whole():
+    assert standing(run(OFF), run(SOUND, id="other", version="1.32.0")) == ("No parity", 1, False, False)
+
+
+def test_meeting_every_demand_makes_up_for_no_other_gap():
+    assert standing(run(SOUND, seal=None), demands=Demands(["java"])) == ("Incomplete", 3, False, False)
+
+
+def test_a_demand_or_a_tolerance_may_be_met_by_any_run():
+    first, second = run({"python": ok(y=1)}, id="a"), run({"java": ok(z=1)}, id="b", version="1.32.0")
+    demands = Demands(versions=[("python", "1.29.0"), ("java", "1.32.0")])
+    assert report(first, second, demands=demands, tolerances=Tolerances({"y": 1, "z": 1})).gaps == []
+
+
+def test_the_views_of_a_report_that_renderers_use():
+    known = [
+        entry("java", values={"y": 2}, checks=("a/known",)),
+        entry("java", "crash", id="stale", checks=("b/stale",)),
+    ]
+    checks = [MadeUpCheck(OFF, "a/known"), MadeUpCheck(SOUND, "a/b/sound"), MadeUpCheck(OFF, "b/stale")]
+    judged = report(run_of(*checks, known=known))
+    assert [found.title for found in judged.failures] == ["b/stale"]
+    assert [cause.id for cause in judged.excuses] == ["in-java"]
+    assert judged.families == {"a/": judged.checks[:2], "b/": judged.checks[2:]}
+    several = report(run(SOUND), run(SOUND, version="1.32.0"))
+    assert (several.checks[0].title, several.checks[0].family) == ("model/m/cpu (1.29.0)", "model/ 1.29.0")
+
+
+@pytest.mark.parametrize(
+    ("runs", "mood"),
+    [
+        ([run(SOUND)], "good"),
+        ([run(SOUND), run(everyone(NEARLY), version="1.32.0")], "good"),
+        ([run(SOUND), run(everyone(ok(y=2)), version="1.32.0")], "neutral"),
+        ([run({"java": ok(y=1)})], "neutral"),
+        ([run(OFF)], "bad"),
+    ],
+)
+def test_only_parity_is_green(runs, mood):
+    assert report(*runs).mood == mood

@@ -309,3 +309,24 @@ def test_an_output_that_an_entry_leaves_uncompared_is_named():
     note = "the known difference leaves no two bindings to compare y in"
     assert finding(run(pair), known=[JAVA_Y]).not_compared == [note]
     assert finding(run(pair | {"dotnet": ok(y=1, z=1)}), known=[JAVA_Y]).not_compared == []
+
+
+def test_what_an_entry_predicts_may_differ_from_the_expected_output_alone():
+    found = finding(run(everyone(ok(y=2)), expect=expected(y=1)), known=[JAVA_Y])
+    assert (found.verdict, found.departing, found.known) == ("wrong", ["python", "dotnet"], [])
+
+
+def test_an_entry_on_a_partly_expected_output_can_be_needless():
+    made = run({"java": ok(y=2, z=1)}, expect=expected(y=2, partial=True))
+    assert finding(made, known=[JAVA_Y]).summary.endswith("there is none")
+
+
+def test_a_check_that_was_not_run_blames_no_binding():
+    made = run(everyone(ok(y=NAN), java=ok(y=2)), terms=Terms(generated_inputs=True))
+    assert finding(made, known=[JAVA_Y]).departing == []
+
+
+def test_a_symptom_of_format_1_can_have_a_trait():
+    known = [with_symptom(outcome="crash", trait="empty-optional-output")]
+    assert verdict(standard({"java": CRASH}, output=None, known=known, format=1)) == "known"
+    assert verdict(standard({"java": CRASH}, known=known, format=1)) == "differ"

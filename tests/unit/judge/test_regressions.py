@@ -273,7 +273,7 @@ def test_the_setup_is_shown_with_its_old_and_new_values():
         return (
             {"step": "RegisterLibrary", "library": library},
             {"step": "SetOption", "key": "optimization_level", "value": level},
-            {"step": "AddProvider", "provider": "cuda", "updates": ["a=b", {"device_id": "0"}, {"use_tf32": tf32}]},
+            {"step": "AddProvider", "provider": "cuda", "updates": ["a=b", {"use_tf32": tf32}, {"device_id": "0"}]},
             {"step": "OpenSession", "model": model},
             {"step": "SetOption", "key": "in_a_later_session", "value": level},
         )
@@ -297,3 +297,15 @@ def test_the_setup_is_shown_with_its_old_and_new_values():
 def test_steps_of_an_unknown_shape_do_not_stop_a_diff():
     odd = ({"step": "SetOption", "key": 5},)
     assert result(run(SOUND, steps=odd), run(SOUND, steps=odd)) == (0, [])
+
+
+def test_each_binding_is_timed_against_itself():
+    old = {"python": timed(ok(y=1), 0.001), "java": timed(ok(y=1), 0.1)}
+    (line,) = diff(run(old), run(old | {"python": timed(ok(y=1), 0.01)})).sections[SLOWER]
+    assert line == "model/m/cpu in python: p50 1 ms to 10 ms (10.00 times)"
+
+
+def test_a_repair_must_agree_with_the_expected_output_as_well_as_the_other_bindings():
+    terms, expect = Terms(tolerances=atol(1)), expected(y=0)
+    old = run({"python": ok(y=1), "java": ok(y=5)}, terms=terms, expect=expect)
+    assert result(old, run({"python": ok(y=1), "java": ok(y=2)}, terms=terms, expect=expected(y=1)))[0] == 1

@@ -317,3 +317,8 @@ def test_leaks(leaking, result):
 def test_a_leak_is_reported_beside_a_difference():
     found = finding(run({"python": timed(ok(y=1), leak=1000), "java": timed(ok(y=2))}, machine=OTHER_CPU))
     assert (found.departing, found.leaks) == (["java"], {"python": 1000})
+
+
+def test_a_wrong_value_among_partly_expected_ones_is_shown_beside_the_expected_one():
+    found = finding(run({"java": ok(y=2, z=5)}, expect=expected(y=1, partial=True)))
+    assert (found.verdict, found.differences[0].samples[0].values) == ("wrong", {"java": "2.0", "expected": "1.0"})

@@ -240,3 +240,8 @@ def test_a_nan_anywhere_but_in_one_element_is_not_empty():
     assert is_empty_or_nan(as_data(values))
     values[-1] = 0
     assert not is_empty_or_nan(as_data(values))
+
+
+def test_a_value_of_another_type_hides_no_later_difference():
+    found = differences({"y": floats(1), "z": floats(1)}, {"y": np.ones(1), "z": floats(2)})
+    assert [each.name for each in found] == ["y", "z"]
