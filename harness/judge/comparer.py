@@ -38,8 +38,11 @@ class CheckComparer:
             return Comparison()
         actual = stored.values
         if expect.partial:
-            covered = {name: value for name, value in actual.values.items() if name in expect.values}
+            covered = {name: value for name, value in actual.values.items() if _unpoisoned(name) in expect.values}
             actual = NamedValues(actual.owner, covered, actual.store)
+            # A poisoned session runs the same model on the same inputs, so the same is expected of it.
+            again = {name: expect.values[_unpoisoned(name)] for name in covered}
+            expected = NamedValues(expected.owner, {**expect.values, **again}, expected.store)
         strictness = Strictness(expect.exact, False, self.override, self.tolerances, expect.tolerances)
         return self._comparator.compare(expected, actual, strictness)
 
@@ -66,6 +69,13 @@ class CheckComparer:
         in_first_session = name.removeprefix(labels.parse(name).variant)
         is_repeat = in_first_session in names and seen.values.get(name) == seen.values.get(in_first_session)
         return name in names or is_repeat
+
+    def met_an_expectation(self, stored: StoredObservation) -> bool:
+        """Whether an observation with no fault ended as expected, and was held to an expected value if there is any."""
+        expect = self.evidence.check.expect
+        if expect is None or not self.ends_as_expected(stored.observation):
+            return False
+        return not expect.values or any(not self.is_excused(stored, name) for name in expect.values)
 
     def ends_as_expected(self, seen: Observation) -> bool:
         """Whether it succeeded, or else failed just as the check says that it must."""
@@ -106,8 +116,12 @@ class CheckComparer:
 def covers(shared: EntryPrediction, mismatch: Mismatch) -> bool:
     """Whether a prediction about all the bindings allows this difference from the expected output."""
     prediction = shared.prediction
-    if mismatch.name not in prediction.departs:
+    if mismatch.name not in prediction.departs and _unpoisoned(mismatch.name) not in prediction.departs:
         return False
     if prediction.within is None:
         return True
     return mismatch.tensors is not None and mismatch.tensors.largest_error <= prediction.within
+
+
+def _unpoisoned(name: str) -> str:
+    return name.removeprefix(labels.POISONED)

@@ -72,9 +72,8 @@ def _standing(runs: Sequence[StoredRun], checks: Sequence[JudgedCheck], gaps: Se
         return "nothing-proved"
     if all(check.verdict == "not-run" for check in checks):
         return "nothing-ran"
-    passing = [check.evidence for check in checks if check.passes]
-    if not passing:
+    if not any(check.passes for check in checks):
         return "nothing-compared"
-    if all(len(evidence.bindings) == 1 for evidence in passing):
+    if not any(check.shows_parity for check in checks):
         return "each-alone"
     return "parity"

@@ -70,17 +70,29 @@ class JudgedCheck:
     @property
     def passes(self) -> bool:
         """Whether something was compared, with another binding or with what was expected, and nothing failed."""
+        return self.verdict == "match" or self.shows_parity or self._passes_alone
+
+    @property
+    def shows_parity(self) -> bool:
+        """Whether nothing failed, and two bindings were held to the same thing."""
+        if self.verdict == "match":
+            return len(self.evidence.bindings) > 1
         if self.verdict != "known":
-            return self.verdict == "match"
-        evidence = self.evidence
-        if evidence.check.expect:
-            return True
-        if len(evidence.bindings) == 1:
             return False
-        if len(self.predicted) < len(evidence.observations):
-            return True
-        # Every binding has an entry, so what counts is a value that two of them were still held to.
-        return bool(self.compared_values)
+        return bool(self.compared_values) or len(bindings_of(self.held_to_expected)) > 1
+
+    @property
+    def held_to_expected(self) -> list[StoredObservation]:
+        """The observations that met what was expected, in something that no known difference excuses."""
+        return [stored for stored in self.evidence.observations if self.comparer.met_an_expectation(stored)]
+
+    @property
+    def _passes_alone(self) -> bool:
+        """Where known differences leave one binding on its own, the expected outputs must cover all that is left."""
+        if self.verdict != "known":
+            return False
+        uncovered = outputs_not_expected(self.evidence)
+        return any(all(self.comparer.is_excused(each, name) for name in uncovered) for each in self.held_to_expected)
 
     @property
     def compared_values(self) -> set[str]:

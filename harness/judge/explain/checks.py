@@ -157,6 +157,8 @@ def _not_compared(check: JudgedCheck) -> list[str]:
         alone = [name for name in uncovered if name not in compared]
         if alone:
             notes.append(f"the known difference leaves no two bindings to compare {_output_names(alone)} in")
+    if evidence.check.terms.producers and len(evidence.bindings) == 1:
+        notes.append("no other binding ran to compare the inner tensors with")
     for option in evidence.check.terms.given_options:
         silent = [stored for stored in evidence.observations if read_back(option, stored) is None]
         omitting = [stored for stored in silent if option.key in declaration(stored.binding).options_not_read_back]

@@ -207,9 +207,9 @@ def _lead(conclusion: "Conclusion", checks: Sequence[JudgedCheck], runs: Sequenc
         case "nothing-ran":
             return "Nothing ran"
         case "nothing-compared":
-            return "Recorded only"
+            return "Recorded only" if "recorded" in report.counts else "Nothing compared, for known differences"
         case "each-alone":
-            passing = {check.evidence.bindings[0] for check in checks if check.passes}
+            passing = {stored.binding for check in checks if check.passes for stored in check.held_to_expected}
             lead = f"{passing.pop()} alone passes" if len(passing) == 1 else "Each binding passes alone"
         case "parity":
             lead = "Parity"

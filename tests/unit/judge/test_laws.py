@@ -122,13 +122,16 @@ def test_a_further_binding_or_entry_removes_only_what_the_entry_predicts(data, w
 def test_nothing_compared_never_reads_as_parity(data, way, diff_status):
     bindings, lone = data.draw(some_bindings()), data.draw(st.sampled_from(BINDINGS))
     empty = data.draw(st.sampled_from([DECLINED, error(), ok(), ok(y=NAN, z=())]))
+    crashes = tuple(entry(binding, "crash") for binding in bindings)
+    other_crashes = tuple(each for each in crashes if each.binding != lone)
     scenario = data.draw(
         st.sampled_from(
             [
                 Scenario(dict.fromkeys(bindings, empty), {}),
                 Scenario({lone: ok(y=1, z=1)}, {}),
                 Scenario({lone: ok(y=1, z=1)}, {"y": 1}),
-                Scenario(dict.fromkeys(bindings, CRASH), {}, known=tuple(entry(name, "crash") for name in bindings)),
+                Scenario(dict.fromkeys(bindings, CRASH), data.draw(EXPECTED), known=crashes),
+                Scenario(dict.fromkeys(bindings, CRASH) | {lone: ok(y=1, z=1)}, {}, known=other_crashes),
             ]
         )
     )

@@ -128,18 +128,35 @@ def test_an_entry_leaves_the_guard_against_nan_on(seen, known, result):
 
 
 @pytest.mark.parametrize(
-    ("seen", "expect", "passed"),
+    ("seen", "expect", "passed", "parity"),
     [
-        ({"java": ok(y=2)}, None, False),
-        ({"java": ok(y=2)}, expected(y=1), True),
-        ({"java": ok(y=2), "dotnet": ok(y=3)}, None, False),
-        ({"java": [ok(y=2, z=1)] * 2}, None, False),
-        ({"python": ok(y=1), "java": ok(y=2)}, None, True),
+        ({"java": ok(y=2)}, None, False, False),
+        ({"java": ok(y=2)}, expected(y=1), False, False),
+        ({"java": ok(y=2, z=1)}, expected(y=1, z=1), True, False),
+        ({"java": ok(y=2, z=1)}, expected(z=1, partial=True), True, False),
+        ({"java": ok(y=2, z=1, w=1)}, expected(y=1, z=1, partial=True), False, False),
+        ({"java": ok(y=2), "dotnet": ok(y=3)}, None, False, False),
+        ({"java": ok(y=2), "dotnet": ok(y=3)}, expected(y=1), False, False),
+        ({"java": [ok(y=2, z=1)] * 2}, None, False, False),
+        ({"python": ok(y=1), "java": ok(y=2)}, None, False, False),
+        ({"python": ok(y=1), "java": ok(y=2)}, expected(y=1), True, False),
+        ({"python": ok(y=1, z=1), "java": ok(y=2, z=1)}, None, True, True),
+        ({"python": error(), "java": ok(y=2)}, Expected(failure=Failure("run", "FAIL")), True, False),
     ],
 )
-def test_entries_alone_are_no_pass(seen, expect, passed):
+def test_a_pass_needs_something_that_no_entry_excuses(seen, expect, passed, parity):
     judged = report(run(seen, expect=expect), known=[JAVA_Y, DOTNET_Y])
-    assert (judged.counts, judged.exit_status, judged.passed) == ({"known": 1}, 0, passed)
+    assert (judged.counts, judged.exit_status, judged.passed, judged.parity) == ({"known": 1}, 0, passed, parity)
+
+
+def test_two_bindings_that_refuse_as_expected_show_parity_beside_an_entry():
+    made = run(everyone(error(), java=ok(y=2)), expect=Expected(failure=Failure("run", "FAIL")))
+    assert report(made, known=[JAVA_Y]).parity
+
+
+def test_an_entry_on_all_bindings_covers_a_poisoned_session_too():
+    made = run(everyone(ok({"y": 2, "(poisoned) y": 2})), expect=expected(y=1, partial=True))
+    assert verdict(made, known=[entry("all", departs=("y",))]) == "known"
 
 
 def test_a_value_that_only_one_predicted_binding_has_was_not_compared():

@@ -322,3 +322,8 @@ def test_a_leak_is_reported_beside_a_difference():
 def test_a_wrong_value_among_partly_expected_ones_is_shown_beside_the_expected_one():
     found = finding(run({"java": ok(y=2, z=5)}, expect=expected(y=1, partial=True)))
     assert (found.verdict, found.differences[0].samples[0].values) == ("wrong", {"java": "2.0", "expected": "1.0"})
+
+
+def test_a_poisoned_session_is_held_to_the_expected_output():
+    found = finding(run({"java": ok({"y": 1, "(poisoned) y": 77})}, expect=expected(y=1, partial=True)))
+    assert (found.verdict, "leaves part of its output unwritten" in found.summary) == ("wrong", True)
