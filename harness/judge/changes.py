@@ -59,23 +59,38 @@ class ChangeFinder:
 
     def _most_serious(self, befores: list[StoredObservation], afters: list[StoredObservation]) -> Change:
         """With reruns, each observation on either side is held to the one that is most like it on the other."""
-        table = [[self._change(before, after) for after in afters] for before in befores]
+        table = [[self.change(before, after) for after in afters] for before in befores]
         nearest: list[Change] = [min(changes, key=_seriousness) for changes in (*table, *zip(*table, strict=True))]
         return max(nearest, key=_seriousness)
 
-    def _change(self, before: StoredObservation, after: StoredObservation) -> Change:
-        if not same_ending(before.observation, after.observation):
-            return Change(self._change_of_ending(before, after), before, after)
+    def change(self, before: StoredObservation, after: StoredObservation) -> Change:
+        """How one observation of the new run differs from one of the old."""
         comparison = self._compare(before, after)
-        repaired = self._wrong_names(before) - self._wrong_names(after) if comparison.mismatches else set()
-        moved = [mismatch for mismatch in comparison.mismatches if mismatch.name not in repaired]
+        mismatches = comparison.mismatches
+        if not same_ending(before.observation, after.observation):
+            ending = self._change_of_ending(before, after)
+            # The ending accounts for the values that only one has, but not for those that both have.
+            shared = before.observation.values.keys() & after.observation.values.keys()
+            moved = self._unrepaired([each for each in mismatches if each.name in shared], before, after)
+            return Change("moved", before, after, moved) if moved else Change(ending, before, after)
+        moved = self._unrepaired(mismatches, before, after)
         if moved:
             return Change("moved", before, after, moved)
+        if mismatches:
+            return Change("repaired", before, after, mismatches)
         if before.observation.placement != after.observation.placement:
             return Change("placed-otherwise", before, after)
         if comparison.tolerated:
             return Change("drifted", before, after, comparison.tolerated)
-        return Change("repaired" if repaired else "none", before, after, comparison.mismatches)
+        return Change("none", before, after)
+
+    def _unrepaired(
+        self, mismatches: list[Mismatch], before: StoredObservation, after: StoredObservation
+    ) -> list[Mismatch]:
+        if not mismatches:
+            return []
+        repaired = self._wrong_names(before) - self._wrong_names(after)
+        return [mismatch for mismatch in mismatches if mismatch.name not in repaired]
 
     def _change_of_ending(self, before: StoredObservation, after: StoredObservation) -> ChangeKind:
         ends_as_expected = self._old.comparer.ends_as_expected
@@ -127,7 +142,12 @@ def changes_between_releases(releases: Sequence[JudgedRelease], comparator: Comp
             if not same_inputs(old.evidence.check, new.evidence.check):
                 found.append(ReleaseChange(id, *names, []))
                 continue
-            changes = [change for change in ChangeFinder(old, new, comparator).changes() if change.mismatches]
+            finder = ChangeFinder(old, new, comparator)
+            changes = finder.changes()
+            if not changes and _sound(old) and _sound(new):
+                # No binding ran in both, so one of each stands for its release.
+                changes = [finder.change(_sound(old)[0], _sound(new)[0])]
+            changes = [change for change in changes if change.mismatches]
             if changes:
                 found.append(ReleaseChange(id, *names, changes))
     return found
@@ -137,6 +157,12 @@ def _shared_checks(earlier: JudgedRelease, later: JudgedRelease) -> Iterator[tup
     for id, check in earlier.checks.items():
         if id in later.checks:
             yield id, check, later.checks[id]
+
+
+def _sound(check: JudgedCheck) -> list[StoredObservation]:
+    """The observations that ran to the end, with no known difference of their own."""
+    observations = check.evidence.observations
+    return [each for each in observations if each.observation.outcome == "ok" and not check.comparer.predicted[each]]
 
 
 def _seriousness(change: Change) -> int:

@@ -7,7 +7,7 @@ import msgspec
 from ort_parity.core.observation import Observation
 from ort_parity.errors import InputError
 from ort_parity.judge.evidence import StoredObservation
-from ort_parity.judge.setup import setup_of
+from ort_parity.judge.setup import feeds_of, setup_of
 from ort_parity.store.reader import StoredRun
 from ort_parity.store.records import Machine, StoredCheck
 
@@ -75,8 +75,10 @@ def thread_count(stored: StoredObservation) -> int:
 
 
 def same_inputs(left: StoredCheck, right: StoredCheck) -> bool:
-    """Whether two checks fed the same values. A further session that feeds them again changes nothing."""
-    return _distinct_inputs(left) == _distinct_inputs(right)
+    """Whether two checks fed the same values, under the same names and in the same order of runs."""
+    if left.fingerprint == right.fingerprint:
+        return True
+    return feeds_of(left) == feeds_of(right) and _distinct_inputs(left) == _distinct_inputs(right)
 
 
 def same_ending(left: Observation, right: Observation) -> bool:
@@ -107,5 +109,6 @@ def _same_cpu_features(left: Machine, right: Machine) -> bool:
     return left.cpu == right.cpu
 
 
-def _distinct_inputs(check: StoredCheck) -> list[bytes]:
-    return list(dict.fromkeys(map(msgspec.json.encode, check.inputs)))
+def _distinct_inputs(check: StoredCheck) -> set[bytes]:
+    """Also those that no run feeds, such as an initializer's."""
+    return set(map(msgspec.json.encode, check.inputs))

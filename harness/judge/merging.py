@@ -1,10 +1,13 @@
 """Sorts runs into releases. The runs of one release are judged together, and apart from all the others."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from ort_parity.store.reader import StoredRun
+
+# Each binding with the package that it was asked to run.
+_Request = tuple[tuple[str, str], ...]
 
 
 @dataclass(frozen=True)
@@ -21,29 +24,41 @@ def in_fixed_order(runs: Iterable[StoredRun]) -> list[StoredRun]:
 
 
 def group_by_release(runs: Iterable[StoredRun]) -> list[Release]:
-    """Puts each run with those that loaded the same versions, and with those that were asked for the same mix."""
-    by_versions: dict[str, list[StoredRun]] = defaultdict(list)
-    by_request: dict[frozenset[tuple[str, str]], list[StoredRun]] = defaultdict(list)
+    """Puts each run with those that loaded the same one version, and with those that were asked for the same mix."""
+    by_request: dict[_Request, list[StoredRun]] = defaultdict(list)
+    by_version: dict[str, list[StoredRun]] = defaultdict(list)
     for run in in_fixed_order(runs):
-        by_versions[_name([run])].append(run)
         by_request[_request(run)].append(run)
-    groups: dict[str, set[StoredRun]] = defaultdict(set)
-    for group in by_request.values():
-        groups[_name(group)].update(group)
-    for name, group in by_versions.items():
-        # Runs of one request are already together. A further run must not take one of them away from these.
-        if len({_request(run) for run in group}) > 1:
-            groups[name].update(group)
-    return [Release(name, in_fixed_order(groups[name])) for name in sorted(groups)]
+        versions = _versions([run])
+        if len(versions) == 1:
+            by_version[versions[0]].append(run)
+    mixes = {request: group for request, group in by_request.items() if len(_versions(group)) > 1}
+    releases = _named_mixes(mixes)
+    for version, group in by_version.items():
+        requests = {_request(run) for run in group}
+        # Runs that are all parts of one mix are together already.
+        if len(requests) > 1 or requests.isdisjoint(mixes):
+            releases.append(Release(version, group))
+    return sorted(releases, key=lambda release: release.name)
 
 
-def _request(run: StoredRun) -> frozenset[tuple[str, str]]:
-    return frozenset(run.header.packages.items())
+def _named_mixes(mixes: Mapping[_Request, list[StoredRun]]) -> list[Release]:
+    names = {request: " with ".join(_versions(group)) for request, group in mixes.items()}
+    releases = []
+    for request, name in names.items():
+        if list(names.values()).count(name) > 1:
+            name += f" ({', '.join(f'{binding} {package}' for binding, package in request)})"
+        releases.append(Release(name, mixes[request]))
+    return releases
 
 
-def _name(runs: Iterable[StoredRun]) -> str:
+def _request(run: StoredRun) -> _Request:
+    return tuple(sorted(run.header.packages.items()))
+
+
+def _versions(runs: Iterable[StoredRun]) -> list[str]:
     versions = set()
     for run in runs:
         loaded = {runtime.identity.ort_version for runtime in run.header.runtimes if runtime.identity}
         versions |= loaded or {run.header.packages[binding] for binding in run.header.bindings}
-    return " with ".join(sorted(versions))
+    return sorted(versions)

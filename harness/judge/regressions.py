@@ -2,23 +2,25 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import combinations
 from statistics import median
 from typing import Literal, NamedTuple, TypeAlias
 
 from ort_parity.errors import DIFFERENCE_STATUS, InputError, MachineError
 from ort_parity.judge.changes import Change, ChangeFinder
-from ort_parity.judge.comparability import same_inputs, should_be_as_fast
+from ort_parity.judge.comparability import must_have_same_bits, same_inputs, should_be_as_fast
 from ort_parity.judge.compare.values import Comparator
 from ort_parity.judge.conclusion import Conclusion, conclude
 from ort_parity.judge.criteria import Criteria
 from ort_parity.judge.evidence import StoredObservation
-from ort_parity.judge.faults import Fault
+from ort_parity.judge.faults import DroppedOption, Fault, Leak, Misplacement
+from ort_parity.judge.providers import stranded_ops
 from ort_parity.judge.verdicts import JudgedCheck
 from ort_parity.store.reader import StoredRun
 from ort_parity.store.records import ExitFault
 
-# Timings on a shared machine vary by less than this.
-SLOWDOWN_LIMIT = 2
+# A latency or a leak may grow by this factor, since measures on a shared machine vary.
+GROWTH_LIMIT = 2
 
 Regression: TypeAlias = Literal["new-difference", "stopped", "moved", "slower"]
 Safety: TypeAlias = Literal["not-safe", "incomplete", "unlike-inputs", "nothing-proved", "nothing-compared", "safe"]
@@ -45,7 +47,7 @@ class Timing(NamedTuple):
     @property
     def is_slower(self) -> bool:
         """Whether it is a regression."""
-        return self.comparable and self.new_seconds > SLOWDOWN_LIMIT * self.old_seconds
+        return self.comparable and self.new_seconds > GROWTH_LIMIT * self.old_seconds
 
 
 @dataclass(frozen=True)
@@ -75,12 +77,8 @@ class CheckDiff:
     @property
     def new_faults(self) -> list[Fault]:
         """The new run's faults that blame a binding for something that the old run did not."""
-        before = {(type(fault), suspect.binding) for fault in self.old.faults for suspect in fault.suspects}
-        return [
-            fault
-            for fault in self.new.faults
-            if any((type(fault), suspect.binding) not in before for suspect in fault.suspects)
-        ]
+        before = {charge for fault in self.old.faults for charge in _charges(fault)}
+        return [fault for fault in self.new.faults if not _charges(fault) <= before or self._leaks_faster(fault)]
 
     @property
     def stopped(self) -> list[str]:
@@ -98,14 +96,35 @@ class CheckDiff:
     def fixed(self) -> list[str]:
         """The bindings that differed and no longer do, though they are held to as much as before."""
         old, new = self.old, self.new
-        held_to_as_much = (
-            self.same_inputs
-            and set(old.evidence.bindings) <= set(new.evidence.bindings)
-            and all(tolerances in old.comparer.tolerances for tolerances in new.comparer.tolerances)
-        )
-        if self.regression or not held_to_as_much:
+        if self.regression or not self._is_held_to_as_much:
             return []
         return [binding for binding in old.departing if binding not in _blamed_or_known(new)]
+
+    @property
+    def was_compared(self) -> bool:
+        """Whether some binding's work was held against its earlier work. Two failures to run show nothing."""
+        if "not-run" in (self.old.verdict, self.new.verdict):
+            return False
+        as_expected = self.old.comparer.ends_as_expected
+        return any(as_expected(each.before.observation) or each.before.observation.values for each in self.changes)
+
+    @property
+    def _is_held_to_as_much(self) -> bool:
+        old, new = self.old.evidence, self.new.evidence
+        old_demands = [(terms.tolerances, terms.placement, terms.options) for terms in old.all_terms]
+        return (
+            self.same_inputs
+            and set(old.bindings) <= set(new.bindings)
+            and old.check.expect == new.check.expect
+            and all((terms.tolerances, terms.placement, terms.options) in old_demands for terms in new.all_terms)
+            and (_is_bit_exact(self.new) or not _is_bit_exact(self.old))
+        )
+
+    def _leaks_faster(self, fault: Fault) -> bool:
+        if not isinstance(fault, Leak):
+            return False
+        (before,) = (each.bytes_a_run for each in self.old.faults if isinstance(each, Leak))
+        return any(size > GROWTH_LIMIT * before[binding] for binding, size in fault.bytes_a_run.items())
 
     @property
     def _newly_known(self) -> bool:
@@ -137,7 +156,7 @@ class RunDiff:
     @property
     def compared(self) -> list[CheckDiff]:
         """The checks in which some binding's work could be held against its earlier work."""
-        return [diff for diff in self.shared if diff.changes and "not-run" not in (diff.old.verdict, diff.new.verdict)]
+        return [diff for diff in self.shared if diff.was_compared]
 
     @property
     def safety(self) -> Safety:
@@ -203,6 +222,22 @@ def _median_latencies(check: JudgedCheck, binding: str) -> dict[StoredObservatio
         if stored.binding == binding and stored.observation.costs:
             latencies[stored] = stored.observation.costs.latency[50]
     return latencies
+
+
+def _charges(fault: Fault) -> set[tuple[object, str]]:
+    """What the fault blames on which binding, finely enough to tell one option or op from another."""
+    charges: set[tuple[object, str]] = set()
+    for suspect in fault.suspects:
+        charges.add((type(fault), suspect.binding))
+        if isinstance(fault, DroppedOption):
+            charges.add((fault.option.name, suspect.binding))
+        if isinstance(fault, Misplacement):
+            charges |= {(op, suspect.binding) for op in stranded_ops(fault.rule, suspect.observation.placement or ())}
+    return charges
+
+
+def _is_bit_exact(check: JudgedCheck) -> bool:
+    return all(must_have_same_bits(*pair) for pair in combinations(check.evidence.observations, 2))
 
 
 def _blamed_or_known(check: JudgedCheck) -> set[str]:

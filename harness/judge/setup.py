@@ -1,9 +1,10 @@
-"""Reads back from a stored check what it set up: its model, libraries and options."""
+"""Reads back from a stored check what it set up: its model, libraries, options and inputs."""
 
 from dataclasses import dataclass, field
 
 import msgspec
 
+from ort_parity.core import labels
 from ort_parity.store.records import StoredCheck
 
 
@@ -17,6 +18,8 @@ class _Step(msgspec.Struct):
     value: object = None
     provider: str | None = None
     updates: list[dict[str, str] | str] = []
+    inputs: dict[str, object] | None = None
+    label: str = ""
 
 
 @dataclass
@@ -33,11 +36,7 @@ class Setup:
 def setup_of(check: StoredCheck) -> Setup:
     """Walks the steps up to the first session. Later sessions are ort-parity's own variants of that one."""
     setup = Setup()
-    try:
-        steps = msgspec.json.decode(check.steps, type=list[_Step])
-    except msgspec.ValidationError:
-        return setup
-    for step in steps:
+    for step in _steps_of(check):
         if step.library:
             setup.libraries.append(step.library)
         if step.key:
@@ -49,3 +48,16 @@ def setup_of(check: StoredCheck) -> Setup:
             setup.model = step.model
             break
     return setup
+
+
+def feeds_of(check: StoredCheck) -> list[dict[str, object]]:
+    """The inputs by name, for each run of the model. Those that a further session only repeats are left out."""
+    steps = _steps_of(check)
+    return [step.inputs for step in steps if step.inputs and labels.parse(step.label).variant == labels.MAIN]
+
+
+def _steps_of(check: StoredCheck) -> list[_Step]:
+    try:
+        return msgspec.json.decode(check.steps, type=list[_Step])
+    except msgspec.ValidationError:
+        return []

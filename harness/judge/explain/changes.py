@@ -18,7 +18,8 @@ def describe_changes(changes: Sequence[Change], old: str = "old", new: str = "ne
     """A phrase for each distinct change, such as `in python and java: y differs in ...: old 1.0, new 2.0`."""
     bindings_by_text: dict[str, list[str]] = {}
     for change in changes:
-        bindings_by_text.setdefault(_describe(change, old, new), []).append(change.after.binding)
+        bindings = bindings_by_text.setdefault(_describe(change, old, new), [])
+        bindings += dict.fromkeys([change.before.binding, change.after.binding])
     return [f"in {names(bindings)}: {text}" for text, bindings in bindings_by_text.items()]
 
 

@@ -1,11 +1,13 @@
 """Turns a judged check into the report's finding."""
 
 import shlex
+from collections.abc import Sequence
 from itertools import combinations
 from typing import assert_never
 
 from ort_parity.bindings import declaration
 from ort_parity.core import labels
+from ort_parity.core.expectations import ANY_OUTPUT, Tolerances, spell_tolerances
 from ort_parity.core.known import KnownDifference
 from ort_parity.core.wording import names
 from ort_parity.errors import listing
@@ -48,6 +50,21 @@ def finding_of(check: JudgedCheck, predictions: Predictions) -> tuple[Finding, l
     if check.verdict != "match" and evidence.run.header.command:
         finding.command = shlex.join([*evidence.run.header.command, "-k", finding.id])
     return finding, cited
+
+
+def tolerances_in_force(checks: Sequence[JudgedCheck]) -> list[str]:
+    """Those that the judging command stated, and those of the runs that it left in force."""
+    spelt: set[str] = set()
+    for check in checks:
+        override = check.comparer.override
+        spelt.update(spell_tolerances(override))
+        for stated in check.comparer.tolerances:
+            in_force = [
+                {name: value for name, value in table.items() if name not in over and ANY_OUTPUT not in over}
+                for table, over in ((stated.atol, override.atol), (stated.rtol, override.rtol))
+            ]
+            spelt.update(spell_tolerances(Tolerances(*in_force)))
+    return sorted(spelt)
 
 
 def known_summary(check: JudgedCheck) -> str:

@@ -7,12 +7,11 @@ from typing import TYPE_CHECKING, assert_never, get_args
 from msgspec.structs import asdict
 
 from ort_parity.bindings import BINDINGS, declaration
-from ort_parity.core.expectations import ANY_OUTPUT, Tolerances, spell_tolerances
 from ort_parity.core.wording import counted, names
 from ort_parity.errors import listing
 from ort_parity.judge.criteria import Criteria
 from ort_parity.judge.explain.changes import describe_changes
-from ort_parity.judge.explain.checks import finding_of
+from ort_parity.judge.explain.checks import finding_of, tolerances_in_force
 from ort_parity.judge.explain.option_table import option_rows
 from ort_parity.judge.explain.wording import ending
 from ort_parity.judge.findings import Finding, Verdict
@@ -47,7 +46,7 @@ def describe_conclusion(conclusion: "Conclusion", criteria: Criteria) -> Report:
         causes=causes,
         options=options,
         checks=findings,
-        tolerances=_tolerances(checks, criteria.tolerances),
+        tolerances=tolerances_in_force(checks),
         moves=_moves(conclusion),
     )
     report.answer = _answer(conclusion, checks, runs, report)
@@ -156,19 +155,6 @@ def _reasons_not_run(findings: Sequence[Finding]) -> Iterator[str]:
     others = sum(count for _, count in reasons[_MOST_REASONS:])
     if others:
         yield f"{counted(others, 'more check')} not run for other reasons."
-
-
-def _tolerances(checks: Sequence[JudgedCheck], override: Tolerances) -> list[str]:
-    """Those that the judging command stated, and those of the runs that it left in force."""
-    spelt = set(spell_tolerances(override))
-    for check in checks:
-        for stated in check.comparer.tolerances:
-            in_force = [
-                {name: value for name, value in table.items() if name not in over and ANY_OUTPUT not in over}
-                for table, over in ((stated.atol, override.atol), (stated.rtol, override.rtol))
-            ]
-            spelt.update(spell_tolerances(Tolerances(*in_force)))
-    return sorted(spelt)
 
 
 def _moves(conclusion: "Conclusion") -> list[Move]:

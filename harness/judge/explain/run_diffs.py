@@ -3,25 +3,25 @@
 from collections.abc import Iterator
 from typing import assert_never
 
-from ort_parity.core.expectations import spell_tolerances
 from ort_parity.core.wording import counted, names
+from ort_parity.errors import listing
 from ort_parity.judge.changes import ChangeKind
 from ort_parity.judge.comparability import thread_count
 from ort_parity.judge.conclusion import Conclusion
 from ort_parity.judge.diff_report import DiffReport
 from ort_parity.judge.explain.changes import describe_changes
-from ort_parity.judge.explain.checks import known_summary, why_not_run
+from ort_parity.judge.explain.checks import known_summary, tolerances_in_force, why_not_run
 from ort_parity.judge.explain.failures import describe_fault
 from ort_parity.judge.explain.setup_changes import setup_changes
 from ort_parity.judge.explain.wording import ending
-from ort_parity.judge.regressions import SLOWDOWN_LIMIT, CheckDiff, RunDiff, Safety, Timing
+from ort_parity.judge.regressions import GROWTH_LIMIT, CheckDiff, Regression, RunDiff, Safety, Timing
 from ort_parity.judge.verdicts import JudgedCheck
 
 _SETUP = "What changed in the setup"
 _NEW = "New differences"
 _MOVED = "Outputs that moved beyond tolerance"
 _STOPPED = "No longer run"
-_SLOWER = f"Over {SLOWDOWN_LIMIT} times slower"
+_SLOWER = f"Over {GROWTH_LIMIT} times slower"
 _UNLIKE = "Not comparable: the inputs differ"
 _FIXED = "Fixed"
 _STILL = "Differences in both runs"
@@ -74,9 +74,9 @@ def _answer(diff: RunDiff) -> str:
         lead = _LEADS[diff.safety]
     old, new = diff.old.releases[0].release.name, diff.new.releases[0].release.name
     answer = f"{lead} from {old} to {new}, over {counted(len(diff.shared), 'check')} in both"
-    override = spell_tolerances(diff.shared[0].new.comparer.override)
-    if override:
-        answer += f", with {', '.join(override)}"
+    tolerances = tolerances_in_force([side for check in diff.shared for side in (check.old, check.new)])
+    if tolerances:
+        answer += f", with {listing(tolerances, limit=4)}"
     sentences = [f"{answer}."]
     uncompared = len(diff.shared) - len(diff.compared) + len(diff.gone)
     if uncompared:
@@ -115,7 +115,7 @@ def _lines(check: CheckDiff) -> Iterator[tuple[str, str]]:
     id, old, new = _id(check.new), check.old, check.new
     regression = check.regression
     if regression:
-        yield _regression(check)
+        yield _regression(check, regression)
     elif check.fixed:
         yield _FIXED, f"{id} in {names(check.fixed)} ({old.verdict} to {new.verdict})"
     elif old.verdict == "not-run" and new.verdict != "not-run":
@@ -136,10 +136,10 @@ def _lines(check: CheckDiff) -> Iterator[tuple[str, str]]:
             yield _TIMES, f"{id} {_timing(timing)}"
 
 
-def _regression(check: CheckDiff) -> tuple[str, str]:
+def _regression(check: CheckDiff, regression: Regression) -> tuple[str, str]:
     id, old, new = _id(check.new), check.old, check.new
     moves = _changes(check, "moved", "broke")
-    match check.regression:
+    match regression:
         case "new-difference":
             summary = describe_fault(new, check.new_faults[0])[0] if check.new_faults else known_summary(new)
             since = [f"since the old run, {phrase}" for phrase in _changes(check, "moved")]
@@ -148,9 +148,9 @@ def _regression(check: CheckDiff) -> tuple[str, str]:
             return _STOPPED, "; ".join([_stopped(check), *_changes(check, "moved")])
         case "moved":
             return _MOVED, f"{id} {'; '.join(moves)}"
-        case "slower" | None:
+        case "slower":
             return _SLOWER, f"{id} {'; '.join(_timing(timing) for timing in check.timings if timing.is_slower)}"
-    assert_never(check.regression)
+    assert_never(regression)
 
 
 def _stopped(check: CheckDiff) -> str:

@@ -364,3 +364,18 @@ def test_the_views_of_a_report_that_renderers_use():
 )
 def test_only_parity_is_green(runs, mood):
     assert report(*runs).mood == mood
+
+
+def test_a_binding_that_ran_only_in_another_release_is_still_compared():
+    earlier = run({"java": ok(y=2), "dotnet": ok(y=1)}, known=[entry("java", values={"y": 2})])
+    (move,) = report(earlier, run({"python": ok(y=1000)}, version="1.32.0")).moves
+    assert (move.beyond_tolerance, move.text.startswith("in dotnet and python: y differs")) == (True, True)
+    assert report(earlier, run({"python": ok(y=1)}, version="1.32.0")).moves == []
+    assert report(earlier, run({"python": CRASH}, version="1.32.0")).moves == []
+
+
+def test_two_mixes_of_the_same_releases_are_judged_apart():
+    assert verdicts_by_release(run(SOUND, versions={"java": "1.32.0"}), run(OFF, versions={"dotnet": "1.32.0"})) == {
+        "1.29.0 with 1.32.0 (dotnet 1.29.0, java 1.32.0, python 1.29.0)": "match",
+        "1.29.0 with 1.32.0 (dotnet 1.32.0, java 1.29.0, python 1.29.0)": "differ",
+    }

@@ -49,7 +49,9 @@ def runs(draw):
         MadeUpCheck({name: draw(st.lists(OBSERVATIONS, min_size=1, max_size=2)) for name in bindings}, id, terms=terms)
         for id in draw(st.sampled_from(["a", "ab", "ba"]))
     ]
-    versions = draw(st.sampled_from([{}, {}, {"java": "1.32.0"}, dict.fromkeys(BINDINGS, "1.32.0")]))
+    versions = draw(
+        st.sampled_from([{}, {}, {"java": "1.32.0"}, {"dotnet": "1.32.0"}, dict.fromkeys(BINDINGS, "1.32.0")])
+    )
     return made_up.run_of(*checks, versions=versions, machine=draw(st.sampled_from([MACHINE, OTHER_CPU])))
 
 

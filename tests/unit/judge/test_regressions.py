@@ -3,7 +3,7 @@
 import pytest
 from msgspec.structs import replace
 
-from ort_parity.core.check import Terms
+from ort_parity.core.check import OptionCase, Placement, Terms
 from ort_parity.core.expectations import Expected, Failure
 from ort_parity.core.observation import PlacedNode
 from ort_parity.errors import InputError
@@ -24,6 +24,7 @@ from support.made_up import (
     run,
     run_of,
     timed,
+    values_of,
 )
 
 NEW, MOVED, STOPPED = "New differences", "Outputs that moved beyond tolerance", "No longer run"
@@ -68,6 +69,11 @@ def java(seen):
         (java(CRASH), OFF, 1, [MOVED]),
         (java(error()), java(CRASH), 1, [MOVED]),
         (java(error()), java(HANG), 1, [MOVED]),
+        (everyone(error()), everyone(error()), 3, [STILL]),
+        (everyone(error(y=1)), everyone(error(y=1)), 0, [STILL]),
+        (everyone(error(y=1)), everyone(ok(y=1000, z=1)), 1, [MOVED]),
+        (everyone(error(y=1)), everyone(ok(y=1, z=1)), 0, ["Fixed"]),
+        (java(error(y=1)), java(error("EP_FAIL", y=1000)), 1, [MOVED]),
         (java(HANG), java(CRASH), 0, [STILL, ERRORS]),
         (java(CRASH), java(error()), 0, [STILL, ERRORS]),
         (java(error(y=1)), java(error(y=2)), 1, [MOVED]),
@@ -309,3 +315,66 @@ def test_a_repair_must_agree_with_the_expected_output_as_well_as_the_other_bindi
     terms, expect = Terms(tolerances=atol(1)), expected(y=0)
     old = run({"python": ok(y=1), "java": ok(y=5)}, terms=terms, expect=expect)
     assert result(old, run({"python": ok(y=1), "java": ok(y=2)}, terms=terms, expect=expected(y=1)))[0] == 1
+
+
+def on_gpu(*ops, options=(), never_on_cpu=("A", "B"), read_back=None):
+    seen = replace(ok(y=1), placement=(*(PlacedNode(op, op, "cpu") for op in ops), PlacedNode("n", "Relu", "cuda")))
+    given = tuple(OptionCase("cuda", key, "1", "given") for key in options)
+    terms = Terms("cuda", "gpu", Placement("cuda", never_on_cpu), given)
+    return run({"python": replace(seen, read_back=read_back or {})}, terms=terms, expect=expected(y=1))
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (run(everyone(ok(y=2)), expect=expected(y=1)), run(everyone(ok(y=2)))),
+        (run(everyone(ok(y=2)), expect=expected(y=1)), run(everyone(ok(y=2)), expect=expected(y=2))),
+        (run(java(ok(y=1.00001))), run(java(ok(y=1.00001)), versions={"java": "1.32.0"})),
+        (on_gpu("A"), on_gpu("A", never_on_cpu=())),
+        (on_gpu(options=["a"]), on_gpu()),
+    ],
+)
+def test_asking_for_less_fixes_nothing(old, new):
+    assert result(old, new) == (0, [])
+
+
+def test_a_run_that_was_never_bit_exact_can_be_fixed_too():
+    mix = {"java": "1.32.0"}
+    assert result(run(OFF, versions=mix), run(SOUND, versions=mix)) == (0, ["Fixed"])
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "status"),
+    [
+        (on_gpu("A"), on_gpu("A"), 0),
+        (on_gpu("A"), on_gpu("B"), 1),
+        (on_gpu(options="ab", read_back={"cuda:b": "1"}), on_gpu(options="ab", read_back={"cuda:b": "1"}), 0),
+        (on_gpu(options="ab", read_back={"cuda:b": "1"}), on_gpu(options="ab"), 1),
+        (run({"java": timed(ok(y=1), leak=100)}), run({"java": timed(ok(y=1), leak=200)}), 0),
+        (run({"java": timed(ok(y=1), leak=100)}), run({"java": timed(ok(y=1), leak=201)}), 1),
+    ],
+)
+def test_another_fault_of_the_same_kind_is_new(old, new, status):
+    assert result(old, new)[0] == status
+
+
+def test_a_tolerance_that_the_runs_stated_is_in_the_answer():
+    loose = Terms(tolerances=atol(100))
+    assert diff(run(SOUND, terms=loose), run(everyone(ok(y=50)), terms=loose)).answer.endswith("with atol 100.")
+
+
+@pytest.mark.parametrize(
+    ("feeds", "status"),
+    [
+        ([("", {"b": 2, "a": 1}), ("", {"a": 2, "b": 2})], 0),
+        ([("", {"a": 1, "b": 2}), ("", {"a": 2, "b": 2}), ("(poisoned) ", {"a": 1, "b": 2})], 0),
+        ([("", {"a": 2, "b": 1}), ("", {"a": 2, "b": 2})], 2),
+        ([("", {"a": 1, "b": 2}), ("", {"a": 1, "b": 2})], 2),
+    ],
+)
+def test_inputs_are_the_same_by_name_and_by_iteration(feeds, status):
+    def feeding(feeds):
+        steps = tuple({"step": "Run", "label": label, "inputs": values_of(feed)} for label, feed in feeds)
+        return run(SOUND, steps=steps, inputs=[value for _, feed in feeds for value in feed.values()])
+
+    assert result(feeding([("", {"a": 1, "b": 2}), ("", {"a": 2, "b": 2})]), feeding(feeds))[0] == status
