@@ -17,7 +17,8 @@ _PARITY = pytest.StashKey["Parity"]()
 _EXIT_FAULTS = pytest.StashKey[list[str]]()
 # The key under which an xdist worker sends those to the controller.
 _EXIT_FAULTS_OUTPUT = "ort_parity_exit_faults"
-_MODEL_TABLE = re.compile(rb"^\W*\[\[\s*model\s*\]\]", re.MULTILINE)
+# Either way of writing an array of tables: [[model]], or model = [{...}].
+_MODEL_TABLE = re.compile(rb"^\W*(\[\[\W*model\W*\]\]|model\W*=\s*\[\s*(#.*\s*)*\{)", re.MULTILINE)
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:

@@ -17,6 +17,8 @@ def diff(old: str, new: str, known: Sequence[Path], tolerances: Tolerances) -> D
             f"{new if old_is_run else old} is not a run folder, and the other is",
             "Give two run folders, or two tensor files.",
         )
+    if known and not old_is_run:
+        raise InputError("Known differences are about runs, and these are tensor files", "Leave out --known.")
     if not old_is_run:
         return _diff_tensor_files(old, new, tolerances)
     from ort_parity.commands.diff_runs import diff_run_folders

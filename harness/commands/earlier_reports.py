@@ -4,11 +4,9 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from ort_parity.core.report_files import REPORT_FILES
 from ort_parity.errors import InputError
 from ort_parity.host.limits import require_room_to_start
-
-# The names of store.records.REPORT_FILES. That module loads NumPy, which must wait until the workers have started.
-REPORT_FILES = ("report.json", "report.html", "report.md", "junit.xml")
 
 # A file's inode and time of last change. Reports are replaced and never edited, so writing one changes this.
 _Stamp = tuple[int, int]

@@ -10,7 +10,7 @@ from ort_parity.commands.saving import require_safe_destinations
 from ort_parity.commands.settings import Settings
 from ort_parity.core.selection import ids_in_shard, select_ids
 from ort_parity.errors import InputError
-from ort_parity.providers.registry import DEFAULT_PROVIDER, platform_of, providers_in
+from ort_parity.providers.registry import DEFAULT_PROVIDER, platform_of, with_options
 from ort_parity.provision.cache import Cache
 from ort_parity.suites.limits import MOST_SECONDS
 from ort_parity.suites.option_kinds import as_path
@@ -197,8 +197,7 @@ def _ids_of(model: ModelOnProviders, no_device: bool) -> list[str]:
     """The ids that `model_checks` would give, which takes reading the model."""
     ids = [model.spec.check_id(provider) for provider in model.providers]
     if no_device:
-        with_options = [provider for provider in model.providers if providers_in(provider)[0].options_platform]
-        ids += [f"{model.spec.check_id(provider)}/options" for provider in with_options]
+        ids += [model.spec.options_check_id(provider) for provider in with_options(model.providers)]
     return ids
 
 

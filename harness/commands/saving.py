@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ort_parity.core.report_files import REPORT_FILES
 from ort_parity.errors import InputError, MachineError, reading
 from ort_parity.suites.spec import ModelOnProviders
 from ort_parity.suites.tensor_files.file_values import Side
@@ -97,7 +98,7 @@ def _names_in_a_run_folder() -> list[str]:
     from ort_parity.core import manifest
     from ort_parity.store import records
 
-    files = [records.HEADER_FILE, records.CHECKS_FILE, records.OBSERVATIONS_FILE, *records.REPORT_FILES]
+    files = [records.HEADER_FILE, records.CHECKS_FILE, records.OBSERVATIONS_FILE, *REPORT_FILES]
     folders = [records.PARTS_FOLDER, manifest.TENSORS_FOLDER, manifest.FILES_FOLDER, manifest.LOGS_FOLDER]
     return [*files, manifest.MANIFEST_FILE, *folders]
 

@@ -37,3 +37,8 @@ def chain(choice: str) -> list[str]:
 def platform_of(choice: str) -> Platform:
     """What a worker needs to run a session on this provider or chain."""
     return providers_in(choice)[0].platform
+
+
+def with_options(choices: Iterable[str]) -> list[str]:
+    """Those of the providers or chains whose options can be checked alone, with no device."""
+    return [choice for choice in choices if providers_in(choice)[0].options_platform]

@@ -7,12 +7,13 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ort_parity.core.manifest import MANIFEST_FILE, TENSORS_FOLDER
+from ort_parity.core.report_files import REPORT_FILES
 from ort_parity.core.values.digests import digest_of_file
 from ort_parity.errors import InputError, writing
 from ort_parity.host.files import folder_lock
 from ort_parity.store.confined import ConfinedFolder
 from ort_parity.store.footprint import DATA_FOLDERS, Footprint, footprint_of, read_outline
-from ort_parity.store.records import CHECKS_FILE, HEADER_FILE, OBSERVATIONS_FILE, PARTS_FOLDER, REPORT_FILES
+from ort_parity.store.records import CHECKS_FILE, HEADER_FILE, OBSERVATIONS_FILE, PARTS_FOLDER
 
 # The names that a run needs at the top of its folder.
 _TOP_FILES = (*REPORT_FILES, CHECKS_FILE, OBSERVATIONS_FILE, MANIFEST_FILE, HEADER_FILE)

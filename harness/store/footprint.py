@@ -13,6 +13,7 @@ from typing import Literal, TypeVar
 import msgspec
 
 from ort_parity.core.manifest import FILES_FOLDER, LOGS_FOLDER, MANIFEST_FILE, TENSORS_FOLDER
+from ort_parity.core.report_files import REPORT_FILES
 from ort_parity.host.files import partial_path
 from ort_parity.store.confined import ConfinedFolder, is_plain_name
 from ort_parity.store.contents import log_files, staged_files, tensor_files, values_in
@@ -21,7 +22,6 @@ from ort_parity.store.records import (
     HEADER_FILE,
     OBSERVATIONS_FILE,
     PARTS_FOLDER,
-    REPORT_FILES,
     ExitFault,
     ObservationLine,
     StoredCheck,

@@ -16,8 +16,6 @@ HEADER_FILE = "run.json"
 CHECKS_FILE = "checks.jsonl"
 OBSERVATIONS_FILE = "observations.jsonl"
 PARTS_FOLDER = "merged"
-# These names are the run's own in every run folder, since several commands render them again.
-REPORT_FILES = ("report.json", "report.html", "report.md", "junit.xml")
 
 
 class Machine(Struct, frozen=True):

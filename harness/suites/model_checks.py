@@ -24,7 +24,7 @@ from ort_parity.core.steps import (
     WithoutEnvironment,
 )
 from ort_parity.core.values.data import Data
-from ort_parity.providers.registry import DEFAULT_PROVIDER, chain, platform_of, providers_in
+from ort_parity.providers.registry import DEFAULT_PROVIDER, chain, platform_of, with_options
 from ort_parity.suites.exposing import expose
 from ort_parity.suites.feeds import expected_outputs, feeds_for
 from ort_parity.suites.library_file import dependencies_of, digests_of, read_library
@@ -63,7 +63,7 @@ def model_checks(
     plan = ModelPlan(spec, [*providers, *options_for])
     checks = [plan.check(provider) for provider in providers]
     if no_device:
-        checks += [plan.options_check(each) for each in providers if providers_in(each)[0].options_platform]
+        checks += [plan.options_check(each) for each in with_options(providers)]
     return checks
 
 
@@ -115,7 +115,7 @@ class ModelPlan:
 
     def options_check(self, provider: str) -> Check:
         """Checks the provider's options alone, with no device."""
-        return options_check(f"{self._spec.check_id(provider)}/options", provider, self._provider_options)
+        return options_check(self._spec.options_check_id(provider), provider, self._provider_options)
 
     def benchmark(self, provider: str, seconds: float) -> Check:
         """A soak in a session of its own, with nothing profiled or poisoned, and then the ordinary check."""

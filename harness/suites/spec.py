@@ -170,6 +170,10 @@ class ModelSpec:
         """The id of this model's check on one provider."""
         return f"model/{self.name or self.path.stem}/{provider}"
 
+    def options_check_id(self, provider: str) -> str:
+        """The id of the check of that provider's options alone."""
+        return f"{self.check_id(provider)}/options"
+
 
 @dataclass(frozen=True)
 class RunSpec:

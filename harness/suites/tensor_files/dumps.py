@@ -13,12 +13,13 @@ from ort_parity.core.values.arrays import to_numpy
 from ort_parity.core.values.data import Array, Data
 from ort_parity.core.values.element_types import TYPES
 from ort_parity.core.values.value_types import TensorType
-from ort_parity.errors import InputError
+from ort_parity.errors import InputError, reading
 from ort_parity.suites.tensor_files.conversion import convert_value
 from ort_parity.suites.tensor_files.file_values import FileValue, Iteration
-from ort_parity.suites.tensor_files.folders import files_under, in_order, is_data_set
+from ort_parity.suites.tensor_files.folders import UNREADABLE_SUFFIXES, files_under, in_order, is_data_set
 from ort_parity.suites.tensor_files.formats import apply_name, is_tensor_file, read_file
-from ort_parity.suites.tensor_files.sources import Source
+from ort_parity.suites.tensor_files.numpy_files import read_raw
+from ort_parity.suites.tensor_files.sources import RawLayout, Source
 
 
 class Dumps(NamedTuple):
@@ -82,7 +83,7 @@ def _read_folder(source: Source) -> tuple[list[_Entry], list[str]]:
     contents: dict[Path, list[Iteration]] = {}
     skipped = []
     for path in files_under(source.path):
-        iterations = read_file(replace(source, path=path)) if is_tensor_file(path) else []
+        iterations = _read_in_folder(replace(source, path=path))
         if any(iterations):
             contents[path.relative_to(source.path)] = iterations
         else:
@@ -95,6 +96,18 @@ def _read_folder(source: Source) -> tuple[list[_Entry], list[str]]:
         if not entries:
             raise InputError(f"{source.path} holds no value named {source.name!r}", "Give the path alone.")
     return entries, skipped
+
+
+def _read_in_folder(source: Source) -> list[Iteration]:
+    """Nothing, for a file that holds no tensor. One with no layout to read it by is taken as its bytes."""
+    path = source.path
+    if is_tensor_file(path):
+        return read_file(source)
+    if path.suffix.lower() not in UNREADABLE_SUFFIXES or not path.is_file():
+        return []
+    with reading("dump", path):
+        content = read_raw(path, RawLayout("uint8", str(path.stat().st_size), ""))
+    return [[FileValue(content, str(path), f"the bytes of {path.name}")]]
 
 
 def _entries_of(contents: dict[Path, list[Iteration]]) -> list[_Entry]:

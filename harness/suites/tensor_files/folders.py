@@ -12,7 +12,7 @@ from ort_parity.suites.tensor_files.formats import apply_name, is_tensor_file, r
 from ort_parity.suites.tensor_files.sources import Source
 
 # Tensors are kept in these too, but they cannot be read with no more than a path.
-_UNREADABLE_SUFFIXES = (".bin", ".raw", ".csv", ".safetensors")
+UNREADABLE_SUFFIXES = (".bin", ".raw", ".csv", ".safetensors")
 # Beside its data sets, ONNX's test data keeps the case's tolerances in this file.
 _TEST_CASE_SETTINGS = "data.json"
 
@@ -80,7 +80,7 @@ def holds_no_data(folder: Path) -> bool:
 
 
 def _is_for(path: Path, side: Side) -> bool:
-    if path.suffix.lower() in _UNREADABLE_SUFFIXES:
+    if path.suffix.lower() in UNREADABLE_SUFFIXES:
         # Beside a model, it is the model's weights.
         return not any(path.parent.glob("*.onnx"))
     return is_tensor_file(path) and side_of(path) in (side, None)

@@ -14,10 +14,9 @@ import pytest
 from ort_parity.cli import list as list_command
 from ort_parity.cli import report as report_command
 from ort_parity.cli import run as run_command
-from ort_parity.commands import earlier_reports
+from ort_parity.core.report_files import REPORT_FILES
 from ort_parity.errors import InputError, InternalError, MachineError, reading
 from ort_parity.store.folder import locked
-from ort_parity.store.records import REPORT_FILES
 from support import COMMAND, ROOT
 from support.in_process import call_main
 
@@ -161,7 +160,6 @@ def test_a_report_that_the_command_has_just_written_stays(main, tmp_path, monkey
     monkeypatch.setattr(report_command, "execute", write_and_fail)
     assert main("report", "mine", "--out", "mine").status == 3
     assert (folder / "report.json").read_text() == "new"
-    assert earlier_reports.REPORT_FILES == REPORT_FILES
 
 
 def in_shell(script, folder, **env):

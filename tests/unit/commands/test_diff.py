@@ -29,3 +29,15 @@ def test_diff_names_the_pattern_of_two_dumps(cli, tmp_path):
     assert "y is missing" in cli("diff", "a.npz", "b.npz").stdout
     assert cli("diff", "python.npy", "b.npz", "--atol", "0.002").status == 0
     cli("diff", "python.npy", "nowhere.npy").assert_refused(2, "nowhere.npy")
+    cli("diff", "python.npy", "python.npy", "--known", "known.toml").assert_refused(2, "Leave out --known")
+
+
+@pytest.mark.parametrize("name", ["output.bin", "deeper/output.csv"])
+def test_a_dump_with_no_layout_is_compared_as_bytes(cli, tmp_path, name):
+    for folder, content in {"a": b"1", "b": b"1", "c": b"9"}.items():
+        (tmp_path / folder / "deeper").mkdir(parents=True)
+        np.save(tmp_path / folder / "input.npy", IMAGE)
+        (tmp_path / folder / name).write_bytes(content)
+    assert cli("diff", "a", "b").stdout == "The same: 2 values.\n"
+    result = cli("diff", "a", "c")
+    assert (result.status, "the bytes of output." in result.stdout) == (1, True)
