@@ -11,7 +11,7 @@ from typing import Any, Self, TypeAlias
 from ort_parity.commands.earlier_reports import EarlierReports
 from ort_parity.commands.folders import numbered_folder
 from ort_parity.commands.packages import wanted_packages
-from ort_parity.commands.plans import Plan, Request, check_plan, plan_for, run_plan
+from ort_parity.commands.plans import Invocation, Plan, check_plan, plan_for, run_plan
 from ort_parity.commands.progress import Progress
 from ort_parity.commands.saving import save_values
 from ort_parity.core.values.arrays import as_plain
@@ -141,27 +141,27 @@ class Parity:
     def check(self, model: PathLike, **options: Any) -> Result:
         """Runs one model, as `ort-parity check` does. Raises InputError where that exits with 2 before running."""
 
-        def make_plan(request: Request) -> Plan:
+        def make_plan(invocation: Invocation) -> Plan:
             with located("Argument model"):
                 path = as_path(model, Path())
-            return check_plan(ModelSpec(path, **only(request.options, MODEL_OPTIONS)), request)
+            return check_plan(ModelSpec(path, **only(invocation.options, MODEL_OPTIONS)), invocation)
 
         return self._call(make_plan, options, ALL_OPTIONS)
 
     def run(self, suite: PathLike | None = None, **options: Any) -> Result:
         """Runs a suite, `"onnx"` or by default the bundled checks, as `ort-parity run` does. `select` is its -k."""
 
-        def make_plan(request: Request) -> Plan:
+        def make_plan(invocation: Invocation) -> Plan:
             if suite is None:
-                return plan_for(None, request)
+                return plan_for(None, invocation)
             with located("Argument suite"):
                 as_path(suite, Path())
-            return plan_for(os.fsdecode(suite), request)
+            return plan_for(os.fsdecode(suite), invocation)
 
         return self._call(make_plan, options, RUN_OPTIONS)
 
     def _call(
-        self, make_plan: Callable[[Request], Plan], keywords: Mapping[str, Any], accepted: Mapping[str, Option]
+        self, make_plan: Callable[[Invocation], Plan], keywords: Mapping[str, Any], accepted: Mapping[str, Option]
     ) -> Result:
         # Read first, so that the earlier report there is replaced even if another keyword is refused.
         out = _read_keywords({"out": keywords.get("out")}, accepted).get("out")
@@ -170,7 +170,7 @@ class Parity:
                 raise InputError("This Parity has been closed", "Make a new one.")
             options = combine(self._options, _read_keywords(keywords, accepted), accepted)
             with nullcontext(out) if out else numbered_folder(self._out) as folder:
-                plan = make_plan(Request({**options, "out": folder}))
+                plan = make_plan(Invocation({**options, "out": folder}))
                 outcome = run_plan(plan, self._pool, Progress())
             save_values(plan.models, outcome.runs[0])
         return Result(outcome.report, folder, outcome.runs)

@@ -3,7 +3,7 @@
 import argparse
 
 from ort_parity.cli import flags, shared
-from ort_parity.commands.plans import Request, bench_plan
+from ort_parity.commands.plans import Invocation, bench_plan
 from ort_parity.suites.option_kinds import Seconds
 from ort_parity.suites.options import Option
 
@@ -27,5 +27,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(arguments: argparse.Namespace) -> int:
     """Prints the report, and returns the exit status."""
-    request = Request(flags.given_options(arguments), flags.rerun_command(arguments.argv))
-    return shared.run_and_show(bench_plan(shared.chosen_model(arguments), arguments.seconds, request))
+    invocation = Invocation(flags.given_options(arguments), flags.rerun_command(arguments.argv))
+    return shared.run_and_show(bench_plan(shared.chosen_model(arguments), arguments.seconds, invocation))

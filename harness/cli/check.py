@@ -3,7 +3,7 @@
 import argparse
 
 from ort_parity.cli import flags, shared
-from ort_parity.commands.plans import Request, check_plan
+from ort_parity.commands.plans import Invocation, check_plan
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -13,5 +13,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(arguments: argparse.Namespace) -> int:
     """Prints the report, and returns the exit status."""
-    request = Request(flags.given_options(arguments), flags.rerun_command(arguments.argv))
-    return shared.run_and_show(check_plan(shared.chosen_model(arguments), request))
+    invocation = Invocation(flags.given_options(arguments), flags.rerun_command(arguments.argv))
+    return shared.run_and_show(check_plan(shared.chosen_model(arguments), invocation))

@@ -3,7 +3,7 @@
 import argparse
 
 from ort_parity.cli import flags
-from ort_parity.commands.plans import Request, list_ids
+from ort_parity.commands.plans import Invocation, list_ids
 from ort_parity.report.text import one_line
 from ort_parity.suites.spec import RUN_OPTIONS
 
@@ -17,6 +17,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(arguments: argparse.Namespace) -> int:
     """Prints one id a line."""
-    for id in list_ids(arguments.suite, Request(flags.given_options(arguments))):
+    for id in list_ids(arguments.suite, Invocation(flags.given_options(arguments))):
         print(one_line(id))
     return 0

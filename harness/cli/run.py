@@ -4,7 +4,7 @@ import argparse
 
 from ort_parity.cli import flags, shared
 from ort_parity.commands.gathering import gather, gathering_plan
-from ort_parity.commands.plans import Request, plan_for
+from ort_parity.commands.plans import Invocation, plan_for
 from ort_parity.commands.saving import save_values
 from ort_parity.suites.option_kinds import OnePath
 from ort_parity.suites.options import Option
@@ -28,10 +28,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(arguments: argparse.Namespace) -> int:
     """Prints the report, and returns the exit status."""
-    request = Request(flags.given_options(arguments), flags.rerun_command(arguments.argv, _GATHER.flags))
+    invocation = Invocation(flags.given_options(arguments), flags.rerun_command(arguments.argv, _GATHER.flags))
     if not arguments.gather:
-        return shared.run_and_show(plan_for(arguments.suite, request))
-    plan, folders = gathering_plan(arguments.suite, request, arguments.gather)
+        return shared.run_and_show(plan_for(arguments.suite, invocation))
+    plan, folders = gathering_plan(arguments.suite, invocation, arguments.gather)
     outcome = shared.run_with_progress(plan)
     status = shared.show(gather(folders), folders.merged)
     save_values(plan.models, outcome.runs[0])

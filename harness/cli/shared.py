@@ -15,7 +15,7 @@ from ort_parity.suites.options import located, only
 from ort_parity.suites.spec import ALL_OPTIONS, MODEL_OPTIONS, RUN_OPTIONS, ModelSpec
 
 if TYPE_CHECKING:
-    from ort_parity.commands.run.running import Outcome
+    from ort_parity.commands.run.running import FinishedRun
     from ort_parity.judge.report import Report
 
 
@@ -47,7 +47,7 @@ def chosen_packages(arguments: argparse.Namespace) -> dict[str, PackageRequest]:
     return wanted_packages(arguments.ort_version, arguments.packages, arguments.native)
 
 
-def run_with_progress(plan: Plan) -> "Outcome":
+def run_with_progress(plan: Plan) -> "FinishedRun":
     """Runs the plan, and shows on stderr what is going on."""
     with ConsoleProgress() as progress:
         return run_in_new_workers(plan, progress)

@@ -7,18 +7,18 @@ from typing import TYPE_CHECKING
 
 from ort_parity.bindings import BINDINGS
 from ort_parity.commands.folders import GatheredFolders, gathered_folders
-from ort_parity.commands.plans import Plan, Request, plan_for
+from ort_parity.commands.plans import Invocation, Plan, plan_for
 from ort_parity.errors import InputError
 
 if TYPE_CHECKING:
     from ort_parity.judge.report import Report
 
 
-def gathering_plan(suite: str | None, request: Request, parent: Path) -> tuple[Plan, GatheredFolders]:
+def gathering_plan(suite: str | None, invocation: Invocation, parent: Path) -> tuple[Plan, GatheredFolders]:
     """The plan of the one run, and the folders of the run and the merge. Refuses a merge that would have no place."""
-    folders = gathered_folders(parent, request.spec().bindings, request.options.get("out"))
+    folders = gathered_folders(parent, invocation.spec().bindings, invocation.options.get("out"))
     _require_place_for_merge(parent, folders.merged)
-    plan = plan_for(suite, replace(request, options={**request.options, "out": folders.run}))
+    plan = plan_for(suite, replace(invocation, options={**invocation.options, "out": folders.run}))
     return replace(plan, merged_into=folders.merged), folders
 
 

@@ -19,7 +19,7 @@ from ort_parity.suites.spec import RUN_OPTIONS, ModelOnProviders, ModelSpec, Run
 
 if TYPE_CHECKING:
     from ort_parity.commands.progress import Progress
-    from ort_parity.commands.run.running import Outcome
+    from ort_parity.commands.run.running import FinishedRun
     from ort_parity.core.check import Check
     from ort_parity.execute.pool import WorkerPool
 
@@ -28,7 +28,7 @@ STANDARD = "onnx"
 
 
 @dataclass(frozen=True)
-class Request:
+class Invocation:
     """What the caller has asked for outright. Where it is silent, a suite's options hold, and then the defaults."""
 
     options: Given
@@ -61,23 +61,23 @@ class Plan:
         return self.rounds[0].out
 
 
-def plan_for(suite: str | None, request: Request) -> Plan:
+def plan_for(suite: str | None, invocation: Invocation) -> Plan:
     """The plan of `run`: a suite's file, the ONNX standard's cases, or with None the bundled checks."""
-    spec = request.spec()
+    spec = invocation.spec()
     if suite is None:
-        return Plan(lambda cache: _bundled_checks(spec.providers), [_settings(spec, request)])
+        return Plan(lambda cache: _bundled_checks(spec.providers), [_settings(spec, invocation)])
     if suite == STANDARD:
         if list(spec.providers) != [DEFAULT_PROVIDER]:
             raise InputError("The ONNX standard's cases run only on the CPU", "Leave out -p.")
-        return Plan(standard_cases, [_settings(spec, request)])
+        return Plan(standard_cases, [_settings(spec, invocation)])
     if suite.endswith(".onnx"):
         raise InputError(f"{suite} is a model, not a suite", f"Use `ort-parity check {suite}`.")
-    return _suite_plan(as_path(suite, Path()), request)
+    return _suite_plan(as_path(suite, Path()), invocation)
 
 
-def check_plan(model: ModelSpec, request: Request) -> Plan:
+def check_plan(model: ModelSpec, invocation: Invocation) -> Plan:
     """The plan of `check`."""
-    spec = request.spec()
+    spec = invocation.spec()
 
     def make_checks(cache: Cache) -> "list[Check]":
         from ort_parity.suites.model_checks import model_checks
@@ -85,12 +85,12 @@ def check_plan(model: ModelSpec, request: Request) -> Plan:
         return model_checks(model, spec.providers, no_device=spec.no_device)
 
     models = [ModelOnProviders(model, spec.providers)]
-    return Plan(make_checks, [_settings(spec, request, models)], models)
+    return Plan(make_checks, [_settings(spec, invocation, models)], models)
 
 
-def bench_plan(model: ModelSpec, seconds: float, request: Request) -> Plan:
+def bench_plan(model: ModelSpec, seconds: float, invocation: Invocation) -> Plan:
     """The plan of `bench`, with a soak of up to `seconds` in each binding."""
-    spec = request.spec()
+    spec = invocation.spec()
     if spec.no_device:
         raise InputError("There is nothing to time with --no-device", "Leave it out.")
 
@@ -103,12 +103,12 @@ def bench_plan(model: ModelSpec, seconds: float, request: Request) -> Plan:
     # The soak does not count against the timeout. Much past twice the limit, the system's timers overflow.
     timeout = min(spec.timeout + 2 * seconds, 2 * MOST_SECONDS)
     models = [ModelOnProviders(model, spec.providers)]
-    return Plan(make_checks, [_settings(replace(spec, timeout=timeout), request, models)], models)
+    return Plan(make_checks, [_settings(replace(spec, timeout=timeout), invocation, models)], models)
 
 
-def list_ids(suite: str | None, request: Request) -> list[str]:
+def list_ids(suite: str | None, invocation: Invocation) -> list[str]:
     """The ids of the checks that `run` would run, in order. Starts no binding, and opens none of a suite's models."""
-    plan = plan_for(suite, request)
+    plan = plan_for(suite, invocation)
     settings = plan.rounds[0]
     if plan.models:
         ids = [id for model in plan.models for id in _ids_of(model, settings.no_device)]
@@ -118,7 +118,7 @@ def list_ids(suite: str | None, request: Request) -> list[str]:
     return [id for id in ids if id in chosen]
 
 
-def run_plan(plan: Plan, pool: "WorkerPool", progress: "Progress") -> "Outcome":
+def run_plan(plan: Plan, pool: "WorkerPool", progress: "Progress") -> "FinishedRun":
     """Runs the plan on the pool's workers, and writes its run folder and reports."""
     from ort_parity.commands.run.running import run_checks
 
@@ -127,7 +127,7 @@ def run_plan(plan: Plan, pool: "WorkerPool", progress: "Progress") -> "Outcome":
     return run_checks(checks, plan.rounds, pool, progress)
 
 
-def run_in_new_workers(plan: Plan, progress: "Progress") -> "Outcome":
+def run_in_new_workers(plan: Plan, progress: "Progress") -> "FinishedRun":
     """Runs the plan on workers of its own. They are started first, so that they come up while the checks are made."""
     from ort_parity.execute.pool import WorkerPool
 
@@ -159,13 +159,13 @@ def _bundled_checks(providers: Sequence[str]) -> "list[Check]":
     return bundled_checks(providers)
 
 
-def _suite_plan(path: Path, request: Request) -> Plan:
+def _suite_plan(path: Path, invocation: Invocation) -> Plan:
     from ort_parity.suites.suite_file import read_suite
 
     suite = read_suite(path)
-    spec = request.spec(suite.run_options)
+    spec = invocation.spec(suite.run_options)
     models = suite.models
-    if "providers" in request.options:
+    if "providers" in invocation.options:
         models = [replace(model, providers=spec.providers) for model in models]
     spec = replace(spec, providers=_providers_of(models))
 
@@ -183,9 +183,9 @@ def _suite_plan(path: Path, request: Request) -> Plan:
         return checks
 
     versions: Sequence[Mapping[str, str]] = [spec.ort_version]
-    if suite.ort_versions and "ort_version" not in request.options:
+    if suite.ort_versions and "ort_version" not in invocation.options:
         versions = suite.ort_versions
-    rounds = [_settings(replace(spec, ort_version=version), request, models) for version in versions]
+    rounds = [_settings(replace(spec, ort_version=version), invocation, models) for version in versions]
     return Plan(make_checks, rounds, models, path)
 
 
@@ -201,7 +201,7 @@ def _ids_of(model: ModelOnProviders, no_device: bool) -> list[str]:
     return ids
 
 
-def _settings(spec: RunSpec, request: Request, models: Sequence[ModelOnProviders] = ()) -> Settings:
+def _settings(spec: RunSpec, invocation: Invocation, models: Sequence[ModelOnProviders] = ()) -> Settings:
     return Settings(
         out=spec.out,
         bindings=spec.bindings,
@@ -213,5 +213,5 @@ def _settings(spec: RunSpec, request: Request, models: Sequence[ModelOnProviders
         shard=spec.shard,
         timeout=spec.timeout,
         spare=[path for model in models for path in model.spec.paths()],
-        command=request.command,
+        command=invocation.command,
     )

@@ -8,7 +8,6 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ort_parity.core.report_files import REPORT_FILES
 from ort_parity.errors import InputError, MachineError, reading
 from ort_parity.suites.spec import ModelOnProviders
 from ort_parity.suites.tensor_files.file_values import Side
@@ -72,6 +71,7 @@ def _run_folders(plan: "Plan") -> list[Path]:
 def _paths_in_use(plan: "Plan", checks: "Sequence[Check]") -> Iterator[Path]:
     """What the run reads and writes. What a library loads is not listed, but no library looks like an earlier save."""
     from ort_parity.core.files import Extended, UserFile
+    from ort_parity.store.folder import RESERVED_NAMES
     from ort_parity.store.staging import files_of
     from ort_parity.suites.tensor_files.folders import files_under, holds_no_data
 
@@ -91,16 +91,7 @@ def _paths_in_use(plan: "Plan", checks: "Sequence[Check]") -> Iterator[Path]:
     yield from (source for source in settings.known if isinstance(source, Path))
     if plan.suite_file:
         yield plan.suite_file
-    yield from (folder / name for folder in _run_folders(plan) for name in _names_in_a_run_folder())
-
-
-def _names_in_a_run_folder() -> list[str]:
-    from ort_parity.core import manifest
-    from ort_parity.store import records
-
-    files = [records.HEADER_FILE, records.CHECKS_FILE, records.OBSERVATIONS_FILE, *REPORT_FILES]
-    folders = [records.PARTS_FOLDER, manifest.TENSORS_FOLDER, manifest.FILES_FOLDER, manifest.LOGS_FOLDER]
-    return [*files, manifest.MANIFEST_FILE, *folders]
+    yield from (folder / name for folder in _run_folders(plan) for name in RESERVED_NAMES)
 
 
 def _require_unused(path: Path, in_use: Sequence[Path]) -> None:

@@ -19,7 +19,7 @@ from ort_parity.core.values.tensor_store import TensorStore, Value
 from ort_parity.execute.adapter import Adapter, BindingError, Call, Handle, UnsupportedError
 from ort_parity.execute.open_objects import OpenObjects
 from ort_parity.execute.profiles import take_profile
-from ort_parity.execute.protocol import Request, StagedStep
+from ort_parity.execute.protocol import Request, StagedStep, storable
 from ort_parity.execute.provider_steps import ProviderSteps
 from ort_parity.execute.refusals import refusal_or_raise
 from ort_parity.host.this_process import fill_new_memory
@@ -77,10 +77,10 @@ class Interpreter:
         except _DoesNotApplyError as error:
             return Observation("not-run", message=str(error))
         except UnsupportedError as error:
-            return Observation("unsupported", self._values, self._stage, message=_storable(str(error)))
+            return Observation("unsupported", self._values, self._stage, message=storable(str(error)))
         except Exception as error:
             code, message = refusal_or_raise(self._adapter, error)
-            return Observation("error", self._values, self._stage, code, _storable(message[:_LONGEST_MESSAGE]))
+            return Observation("error", self._values, self._stage, code, storable(message[:_LONGEST_MESSAGE]))
         return None
 
     def _enter(self, stage: steps.Stage) -> None:
@@ -297,7 +297,7 @@ class Interpreter:
 
     def _record_outputs(self, result: Handle, label: str) -> None:
         """Records all of a result's outputs, or none if one cannot be read."""
-        self._values |= {_storable(label + name): self._tensors.put(data) for name, data in self._adapter.read(result)}
+        self._values |= {storable(label + name): self._tensors.put(data) for name, data in self._adapter.read(result)}
 
     def _session(self, name: str) -> Handle:
         return self._objects.all("session")[self._session_index[name]]
@@ -311,8 +311,3 @@ class Interpreter:
         if not self._scratch_folder:
             self._scratch_folder = new_scratch_folder(self._request.folder)
         return self._scratch_folder
-
-
-def _storable(text: str) -> str:
-    """JSON cannot hold a lone surrogate."""
-    return text.encode(errors="backslashreplace").decode()

@@ -97,3 +97,8 @@ Reply: TypeAlias = Ready | Observed | Failed
 def encode(message: Struct) -> bytes:
     """The message as one line."""
     return msgspec.json.encode(message) + b"\n"
+
+
+def storable(text: str) -> str:
+    """The text with any lone surrogate escaped, since JSON cannot hold one."""
+    return text.encode(errors="backslashreplace").decode()

@@ -15,7 +15,7 @@ from ort_parity.core.values.digests import digest_of_file
 from ort_parity.errors import MachineError
 from ort_parity.execute.adapter import Adapter
 from ort_parity.execute.interpreter import Interpreter
-from ort_parity.execute.protocol import Failed, Observed, Ready, Request, StagedStep, Start, encode
+from ort_parity.execute.protocol import Failed, Observed, Ready, Request, StagedStep, Start, encode, storable
 from ort_parity.execute.python_path import append_other_entries
 from ort_parity.host import this_process
 from ort_parity.host.limits import shortage_now
@@ -103,18 +103,13 @@ def _fail(channel: socket.socket, error: Exception) -> NoReturn:
 def _describe_failure(error: Exception) -> Failed:
     shortage = error if isinstance(error, MachineError) else shortage_behind(error) or shortage_now()
     if shortage:
-        return Failed("machine", _printable(shortage.cause), shortage.remedy)
+        return Failed("machine", storable(shortage.cause), shortage.remedy)
     if isinstance(error, _PackageError):
-        return Failed("package", _printable(str(error)))
+        return Failed("package", storable(str(error)))
     import traceback
 
     cause = f"{type(error).__name__}: {error}"
-    return Failed("harness", _printable(cause), traceback=_printable("".join(traceback.format_exception(error))))
-
-
-def _printable(text: str) -> str:
-    """JSON cannot hold a lone surrogate."""
-    return text.encode(errors="backslashreplace").decode()
+    return Failed("harness", storable(cause), traceback=storable("".join(traceback.format_exception(error))))
 
 
 if __name__ == "__main__":

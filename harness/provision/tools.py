@@ -74,11 +74,11 @@ def _explain(lines: Sequence[str], failure: str, remedy: str) -> tuple[str, str]
     """The cause, with the most telling line of the tool's output, and the remedy."""
     # These come first, because tools word them as a failed download.
     for line in lines:
+        if _FULL_DISK.search(line):
+            return f"{failure} ({_quote(line)})", "Free some space, or set ORT_PARITY_CACHE to a folder that has it."
         shortage_remedy = remedy_for_shortage(line)
         if shortage_remedy:
             return f"{failure} ({_quote(line)})", shortage_remedy
-        if _FULL_DISK.search(line):
-            return f"{failure} ({_quote(line)})", "Free some space, or set ORT_PARITY_CACHE to a folder that has it."
     for line in lines:
         if _NETWORK_FAULT.search(line):
             return (

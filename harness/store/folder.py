@@ -18,6 +18,9 @@ from ort_parity.store.records import CHECKS_FILE, HEADER_FILE, OBSERVATIONS_FILE
 # The names that a run needs at the top of its folder.
 _TOP_FILES = (*REPORT_FILES, CHECKS_FILE, OBSERVATIONS_FILE, MANIFEST_FILE, HEADER_FILE)
 _SUBFOLDERS = (*DATA_FOLDERS, PARTS_FOLDER)
+# Where an earlier run waits until the one that replaces it has shown something.
+EARLIER_RUN = ".earlier-run"
+RESERVED_NAMES = (*_TOP_FILES, *_SUBFOLDERS, EARLIER_RUN)
 _TENSOR_FILE = re.compile(rf"{TENSORS_FOLDER}/(?P<digest>[0-9a-f]{{32}})")
 _REMEDY = "Choose another --out."
 
@@ -75,7 +78,7 @@ def unused_name(folder: Path, stem: str, suffix: str = "") -> str:
 
 
 def _require_outside(spare: Iterable[Path], folder: Path) -> None:
-    ours = [Path(os.path.realpath(folder), name) for name in (*_TOP_FILES, *_SUBFOLDERS)]
+    ours = [Path(os.path.realpath(folder), name) for name in RESERVED_NAMES]
     for path in spare:
         real_path = Path(os.path.realpath(path))
         if any(real_path.is_relative_to(own) for own in ours):

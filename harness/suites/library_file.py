@@ -69,11 +69,6 @@ def read_library(path: Path) -> LibraryFile:
     )
 
 
-def register_step(path: Path) -> RegisterLibrary[UserFile]:
-    """The step that registers a library, once it has been vetted."""
-    return read_library(path).step
-
-
 def digests_of(libraries: Sequence[LibraryFile]) -> tuple[str, ...]:
     """For `Terms.libraries`: the libraries' own digests, then those of all that they load."""
     loaded: set[str] = set()

@@ -6,8 +6,7 @@ import pytest
 
 from ort_parity.catalogue.building import inference
 from ort_parity.core.graph import case
-from ort_parity.suites.library_file import register_step
-from support import fault_case, fault_node
+from support import fault_case, fault_node, register_step
 
 ENTRY = """
 [[difference]]

@@ -6,8 +6,7 @@ import pytest
 from ort_parity.catalogue.building import inference
 from ort_parity.core.check import Check, outputs
 from ort_parity.core.steps import OpenSession, Run
-from ort_parity.suites.library_file import register_step
-from support import BINDINGS, ROOT, fault_case, save, unary_case
+from support import BINDINGS, ROOT, fault_case, register_step, save, unary_case
 
 EVERYWHERE = " ".join(BINDINGS)
 

@@ -19,8 +19,7 @@ from ort_parity.core.graph import Node, case
 from ort_parity.models import failing
 from ort_parity.report.files import write_reports
 from ort_parity.report.terminal import report_text
-from ort_parity.suites.library_file import register_step
-from support import ROOT, fault_case, save, unary_case
+from support import ROOT, fault_case, register_step, save, unary_case
 
 HOSTILE = (
     "</script><img src=x onerror=alert(1)> `[a](b)` | @all \x1b[2J\u202e]]> [bold]\n# $answer <!-- report.json -->"

@@ -27,8 +27,7 @@ from ort_parity.core.values.arrays import from_numpy
 from ort_parity.core.values.value_types import TensorType
 from ort_parity.execute.pool import WorkerPool
 from ort_parity.models.arithmetic import one_then_two
-from ort_parity.suites.library_file import register_step
-from support import BINDINGS, COMMAND, fault_case, run_cli, save, unary_case
+from support import BINDINGS, COMMAND, fault_case, register_step, run_cli, save, unary_case
 
 # A release that is not the environment's own, so that it must come from the cache.
 OTHER_PYTHON = ("-b", "python", "--ort-version", "1.24.1")

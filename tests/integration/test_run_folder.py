@@ -3,8 +3,7 @@
 from ort_parity.core import steps
 from ort_parity.core.check import Check
 from ort_parity.store.folder import claimed
-from ort_parity.suites.library_file import register_step
-from support import fault_case, save, unary_case
+from support import fault_case, register_step, save, unary_case
 from support.run_folders import all_bytes, tree
 
 PASSWORD = "madeUp-hunter2"

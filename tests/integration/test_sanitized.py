@@ -16,8 +16,7 @@ from ort_parity.provision.cache import Cache
 from ort_parity.provision.compiler import find_compiler
 from ort_parity.provision.op_library import build_op_library
 from ort_parity.store.staging import uses_built_library
-from ort_parity.suites.library_file import register_step
-from support import ROOT, fault_case
+from support import ROOT, fault_case, register_step
 
 pytestmark = pytest.mark.sanitize
 # Inside the arena, an overrun would land in memory that the sanitizer thinks is valid.

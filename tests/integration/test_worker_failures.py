@@ -16,8 +16,7 @@ from ort_parity.core.values.data import Array
 from ort_parity.errors import InternalError, MachineError
 from ort_parity.execute.pool import WorkerPool
 from ort_parity.models.carrying import identity
-from ort_parity.suites.library_file import register_step
-from support import BINDINGS, fault_case, unary_case
+from support import BINDINGS, fault_case, register_step, unary_case
 
 SOUND = inference("ops/sound", unary_case())
 

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from ort_parity.core.graph import case, node
+from ort_parity.suites.library_file import read_library
 
 ROOT = Path(__file__).parents[2]
 UPSTREAM_MODELS = ROOT.parent / "shared/upstream-models"
@@ -81,3 +82,7 @@ def fault_case(fault, bindings, shape=(2, 3)):
 def unary_case(op="Relu", type="float32", shape=(2, 3)):
     x = np.ones(shape, type)
     return case(node(op, "x", "y"), {"x": x}, {"y": x})
+
+
+def register_step(path):
+    return read_library(path).step

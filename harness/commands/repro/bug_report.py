@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 
 from ort_parity.commands.progress import Progress
-from ort_parity.commands.repro.judged_check import find_check
+from ort_parity.commands.repro.check_to_show import find_check
 from ort_parity.commands.repro.plain_steps import has_free_form_options
 from ort_parity.commands.repro.rendering import write_programs
 from ort_parity.commands.repro.shrinking import Shrunk, shrink

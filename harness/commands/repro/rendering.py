@@ -11,7 +11,7 @@ import jinja2
 
 import ort_parity
 from ort_parity.bindings import BINDINGS, declaration
-from ort_parity.commands.repro.judged_check import JudgedCheck
+from ort_parity.commands.repro.check_to_show import CheckToShow
 from ort_parity.commands.repro.script import write_script
 from ort_parity.core.files import UserFile
 from ort_parity.core.session_options import SETTINGS
@@ -27,7 +27,7 @@ _README_TEMPLATE = "commands/repro/README.md.jinja"
 _COMMANDS_TEMPLATE = "repro-commands.jinja"
 
 
-def write_programs(judged: JudgedCheck, user_files: Mapping[str, UserFile], note: str, folder: Path) -> None:
+def write_programs(judged: CheckToShow, user_files: Mapping[str, UserFile], note: str, folder: Path) -> None:
     """Fills the folder with the check's files and inputs, a program for each binding, and a README with the note."""
     run, check, finding = judged
     environment = _template_environment()

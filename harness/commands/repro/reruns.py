@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from ort_parity.commands.packages import wanted_packages
 from ort_parity.commands.progress import Progress
-from ort_parity.commands.repro.judged_check import JudgedCheck
+from ort_parity.commands.repro.check_to_show import CheckToShow
 from ort_parity.commands.repro.plain_steps import plain_steps
 from ort_parity.commands.run.running import run_checks
 from ort_parity.commands.settings import Settings
@@ -26,7 +26,7 @@ class Rerunner:
     """Reruns one check with its own libraries, options and packages, each time into a new scratch folder."""
 
     def __init__(
-        self, original: JudgedCheck, user_files: Mapping[str, UserFile], scratch: Path, pool: WorkerPool
+        self, original: CheckToShow, user_files: Mapping[str, UserFile], scratch: Path, pool: WorkerPool
     ) -> None:
         self._original = original
         self._user_files = user_files
@@ -34,25 +34,25 @@ class Rerunner:
         self._pool = pool
         self._count = 0
 
-    def run_everywhere(self, model: File, feed: dict[str, Data]) -> JudgedCheck:
+    def run_everywhere(self, model: File, feed: dict[str, Data]) -> CheckToShow:
         """Runs the model in every binding, and on poisoned memory too if the fault needs that to show."""
         first, *later = self._sessions(model, feed)
         if later and steps.PoisonMemory() in later[-1] and self._needs_poisoned_memory():
             return self._run([*first, *later[-1]], self._original.run.header.bindings)
         return self._run(first, self._original.run.header.bindings)
 
-    def run_in(self, binding: str, model: File, feed: dict[str, Data]) -> JudgedCheck:
+    def run_in(self, binding: str, model: File, feed: dict[str, Data]) -> CheckToShow:
         """Runs the model in one binding, in one session."""
         return self._run(self._sessions(model, feed)[0], [binding])
 
-    def _run(self, planned: list[steps.Step], bindings: Sequence[str]) -> JudgedCheck:
+    def _run(self, planned: list[steps.Step], bindings: Sequence[str]) -> CheckToShow:
         run, check, _ = self._original
         self._count += 1
         terms = replace(check.terms, producers={}, generated_inputs=False)
         packages = wanted_packages(run.header.packages, {})
         settings = Settings(self._scratch / str(self._count), bindings, packages, timeout=self._timeout())
         report, (rerun,) = run_checks([Check(check.id, planned, terms=terms)], [settings], self._pool, Progress())
-        return JudgedCheck(rerun, rerun.checks[check.id], report.checks[0])
+        return CheckToShow(rerun, rerun.checks[check.id], report.checks[0])
 
     def _timeout(self) -> float:
         observations = self._original.finding.bindings.values()

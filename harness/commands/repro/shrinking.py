@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ort_parity.commands.progress import Progress
-from ort_parity.commands.repro.judged_check import JudgedCheck
+from ort_parity.commands.repro.check_to_show import CheckToShow
 from ort_parity.commands.repro.plain_steps import has_free_form_options, plain_steps
 from ort_parity.commands.repro.reruns import Rerunner
 from ort_parity.commands.repro.subgraphs import cut, working_nodes
@@ -33,11 +33,11 @@ _VERDICTS_TO_SHRINK = ("differ", "unstable")
 class Shrunk(NamedTuple):
     """The smallest check that still shows the fault, and a sentence, if any, on how it came about."""
 
-    judged: JudgedCheck
+    judged: CheckToShow
     note: str = ""
 
 
-def shrink(original: JudgedCheck, user_files: Mapping[str, UserFile], scratch: Path, progress: Progress) -> Shrunk:
+def shrink(original: CheckToShow, user_files: Mapping[str, UserFile], scratch: Path, progress: Progress) -> Shrunk:
     """Cuts down the user's model, where the bindings differ on it. Any other check comes back as it is."""
     model_file = _users_model(original, user_files)
     if not model_file or original.finding.verdict not in _VERDICTS_TO_SHRINK or not _sound_bindings(original.finding):
@@ -50,7 +50,7 @@ def shrink(original: JudgedCheck, user_files: Mapping[str, UserFile], scratch: P
         return _Shrinker(original, read_model(model_file.path), rerunner, progress).shrink()
 
 
-def _users_model(original: JudgedCheck, user_files: Mapping[str, UserFile]) -> UserFile | None:
+def _users_model(original: CheckToShow, user_files: Mapping[str, UserFile]) -> UserFile | None:
     """The model, if it and every library are the user's own. What lies in a run folder is never run."""
     if not original.check.id.startswith("model/"):
         return None
@@ -68,7 +68,7 @@ def _sound_bindings(finding: Finding) -> list[str]:
     return [binding for binding in finished if binding not in finding.departing]
 
 
-def _obstacle(original: JudgedCheck, model: UserFile) -> str:
+def _obstacle(original: CheckToShow, model: UserFile) -> str:
     """Why the model cannot be cut down, or "" if it can."""
     if not all(map(_PLAIN_RELEASE.fullmatch, original.run.header.packages.values())):
         return "the run had packages of its own, and the projects name the registries' packages"
@@ -81,7 +81,7 @@ def _obstacle(original: JudgedCheck, model: UserFile) -> str:
 
 
 class _Shrinker:
-    def __init__(self, original: JudgedCheck, model: ModelFile, rerunner: Rerunner, progress: Progress) -> None:
+    def __init__(self, original: CheckToShow, model: ModelFile, rerunner: Rerunner, progress: Progress) -> None:
         self._original = original
         self._model = model
         self._proto = _with_weights(model)
@@ -123,7 +123,7 @@ class _Shrinker:
 
     def _faulty_part(
         self, nodes: list["pb.NodeProto"], values: Mapping[str, Data]
-    ) -> tuple[JudgedCheck, list["pb.NodeProto"]] | None:
+    ) -> tuple[CheckToShow, list["pb.NodeProto"]] | None:
         """The first part of these nodes that fails as the whole model did, with its run."""
         for part in _parts(nodes):
             subgraph = cut(self._proto, part, values)

@@ -36,14 +36,16 @@ from ort_parity.store.staging import Stager, uses_built_library
 from ort_parity.store.writer import RunWriter
 
 
-class Outcome(NamedTuple):
+class FinishedRun(NamedTuple):
     """A finished run: its report, and the stored run of each round."""
 
     report: Report
     runs: list[StoredRun]
 
 
-def run_checks(checks: Sequence[Check], rounds: Sequence[Settings], pool: WorkerPool, progress: Progress) -> Outcome:
+def run_checks(
+    checks: Sequence[Check], rounds: Sequence[Settings], pool: WorkerPool, progress: Progress
+) -> FinishedRun:
     """Runs the checks once for each round, judges them, and writes the reports.
 
     Rounds differ only in their packages. Several make a merged folder, with a run for each. If this raises, the round
@@ -77,7 +79,7 @@ class _Execution:
                 "Choose another --out.",
             )
 
-    def run(self) -> Outcome:
+    def run(self) -> FinishedRun:
         out = self._settings.out
         self._pool.confirm()
         self._warm_up(self._settings)
@@ -92,7 +94,7 @@ class _Execution:
                 conclusion = self._conclude(runs)
             report = describe_conclusion(conclusion, Criteria())
             write_reports(report, out)
-        return Outcome(report, runs)
+        return FinishedRun(report, runs)
 
     def _warm_up(self, settings: Settings) -> None:
         for platform in {check.terms.platform for check in self._runnable}:

@@ -10,7 +10,7 @@ import tomli_w
 
 from ort_parity import InputError, Parity, api
 from ort_parity.cli import check, flags, shared
-from ort_parity.commands.plans import Request, plan_for
+from ort_parity.commands.plans import Invocation, plan_for
 from ort_parity.suites.spec import ALL_OPTIONS
 
 # For each option: as it is typed, and as a suite or a keyword gives it.
@@ -101,7 +101,7 @@ def from_keywords(**keywords):
 
 def from_suite(text, **asked):
     Path("suite.toml").write_text(text)
-    return plan_for("suite.toml", Request(asked))
+    return plan_for("suite.toml", Invocation(asked))
 
 
 def suites_with(key, value):

@@ -17,7 +17,7 @@ from ort_parity.store.records import StoredCheck
 from ort_parity.store.signing import was_run_by_this_user
 
 
-class JudgedCheck(NamedTuple):
+class CheckToShow(NamedTuple):
     """A check, the run that holds its files, and what the judge found."""
 
     run: StoredRun
@@ -25,7 +25,7 @@ class JudgedCheck(NamedTuple):
     finding: Finding
 
 
-def find_check(folder: Path, pattern: str) -> JudgedCheck:
+def find_check(folder: Path, pattern: str) -> CheckToShow:
     """The check whose id is, or holds, the pattern. Raises InputError unless there is exactly one."""
     runs = open_runs(folder)
     finding = _find_finding(runs, pattern)
@@ -36,7 +36,7 @@ def find_check(folder: Path, pattern: str) -> JudgedCheck:
     # The bindings may have run apart.
     runtimes = [runtime for holder in holders for runtime in holder.header.runtimes]
     run.header = replace(run.header, bindings=list(finding.bindings), runtimes=runtimes)
-    return JudgedCheck(run, run.checks[finding.id], finding)
+    return CheckToShow(run, run.checks[finding.id], finding)
 
 
 def _find_finding(runs: list[StoredRun], pattern: str) -> Finding:
