@@ -1,8 +1,8 @@
 """Decides whether an exception in a worker is the binding's own, which alone may become an observation."""
 
 from ort_parity.execute.adapter import Adapter, BindingError, Refusal
-from ort_parity.host.limits import shortage_now
-from ort_parity.host.shortages import shortage_named_in
+from ort_parity.host.limits import memory_limit_in_force, shortage_now
+from ort_parity.host.shortages import is_failed_allocation, shortage_named_in
 
 
 def refusal_or_raise(adapter: Adapter, error: Exception) -> Refusal:
@@ -13,7 +13,11 @@ def refusal_or_raise(adapter: Adapter, error: Exception) -> Refusal:
     refusal = Refusal(error.code, str(error)) if isinstance(error, BindingError) else adapter.explain(error)
     if refusal is None:
         raise error
-    shortage = shortage_named_in(refusal.message) or shortage_now()
+    # Only a limit shows that a failed allocation is the machine's doing. Without one, the judge compares the bindings.
+    explanation = (
+        memory_limit_in_force() if is_failed_allocation(refusal.message) else shortage_named_in(refusal.message)
+    )
+    shortage = explanation or shortage_now()
     if shortage:
         raise shortage from error
     return refusal

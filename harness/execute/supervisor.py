@@ -13,6 +13,7 @@ from ort_parity.errors import listing
 from ort_parity.execute.failures import error_at_start, error_in_worker
 from ort_parity.execute.protocol import Failed, Launch, Observed, Ready
 from ort_parity.execute.worker_process import WorkerDiedError, WorkerFailedError, WorkerProcess
+from ort_parity.host.limits import memory_limit_in_force
 from ort_parity.host.shortages import shortage_named_in
 from ort_parity.host.stamps import Stamp
 
@@ -240,9 +241,10 @@ class Supervisor:
             raise AbortedError
         logged = LoggedObservation(replace(observation, stage=worker.process.stage()), worker.process.take_log())
         self._discard(worker)
-        shortage = shortage_named_in(logged.log.decode(errors="replace"))
-        if shortage:
-            raise shortage
+        # A log may say anything, so it takes a limit as well to clear the binding.
+        limit = memory_limit_in_force()
+        if limit and shortage_named_in(logged.log.decode(errors="replace")):
+            raise limit
         return logged
 
     def _let_exit(self, worker: _Worker, timeout: float) -> None:

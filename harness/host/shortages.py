@@ -8,6 +8,12 @@ from typing import NamedTuple
 
 from ort_parity.errors import MachineError, ParityError, exception_chain
 
+_FAILED_ALLOCATION = (
+    r"std::bad_alloc|[Cc]annot allocate memory|system error number 12\b"
+    # No machine grants a size of 15 digits, so there the request is at fault.
+    r"|Failed to allocate memory for requested buffer of size \d{1,14}\b"
+)
+
 
 class Shortage(NamedTuple):
     """Something that a machine can run out of."""
@@ -30,9 +36,7 @@ FILES = Shortage(
 MEMORY = Shortage(
     "There is not enough memory",
     "Free some memory, raise any limit on it (`ulimit -v`, a container's), or use smaller inputs.",
-    r"^MemoryError\b|std::bad_alloc|[Cc]annot allocate memory|^Out of memory\.|system error number 12\b"
-    # No machine grants a size of 15 digits, so there the request is at fault.
-    r"|Failed to allocate memory for requested buffer of size \d{1,14}\b"
+    rf"^MemoryError\b|^Out of memory\.|{_FAILED_ALLOCATION}"
     r"|java\.lang\.OutOfMemoryError: (?!unable to create)|insufficient memory for the Java|Could not reserve enough"
     r"|OutOfMemoryException|GC heap initialization failed|HRESULT: 0x8007000[Ee]",
 )
@@ -72,6 +76,11 @@ def shortage_named_in(text: str) -> MachineError | None:
             start = max(line_start, found.start() - 120)
             return shortage.error(text[start : found.end() + 80].partition("\n")[0].strip())
     return None
+
+
+def is_failed_allocation(message: str) -> bool:
+    """Whether native code says that it was refused memory. A size that is garbage has that effect too."""
+    return bool(re.search(_FAILED_ALLOCATION, message))
 
 
 def shortage_behind(error: BaseException) -> MachineError | None:

@@ -56,7 +56,7 @@ def conclude(runs: Sequence[StoredRun], criteria: Criteria, comparator: Comparat
     checks: list[JudgedCheck] = []
     for judged in releases:
         checks += judged.checks.values()
-        gaps += gaps_in(judged.release, [check.evidence for check in judged.checks.values()])
+        gaps += gaps_in(judged)
     if criteria.demands:
         gaps += unmet_demands(criteria.demands, [judged.release for judged in releases])
     changes = changes_between_releases(releases, comparator)

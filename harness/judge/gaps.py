@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from ort_parity.core.wording import counted
 from ort_parity.errors import listing
 from ort_parity.judge.criteria import Demands
-from ort_parity.judge.evidence import Evidence
 from ort_parity.judge.merging import Release
+from ort_parity.judge.verdicts import JudgedRelease
 
 
-def gaps_in(release: Release, all_evidence: Sequence[Evidence]) -> Iterator[str]:
+def gaps_in(judged: JudgedRelease) -> Iterator[str]:
     """What the release's own runs set out to do and did not."""
-    for run in release.runs:
+    for run in judged.release.runs:
         if not run.header.seal:
             yield f"The run in {run.folder} did not finish. Run it again."
         yield from run.header.lacks.values()
@@ -19,9 +19,11 @@ def gaps_in(release: Release, all_evidence: Sequence[Evidence]) -> Iterator[str]
             if runtime.problem:
                 yield f"{runtime.binding} did not run. {runtime.problem}"
     lacking: dict[str, list[str]] = {}
-    for evidence in all_evidence:
-        for binding in evidence.lacking:
-            lacking.setdefault(binding, []).append(evidence.check.id)
+    for id, check in judged.checks.items():
+        if check.obstacle == "out-of-memory":
+            yield f"There is not enough memory for {id}. Free some, or use smaller inputs."
+        for binding in check.evidence.lacking:
+            lacking.setdefault(binding, []).append(id)
     for binding, ids in lacking.items():
         yield f"{binding} has no observation of {counted(len(ids), 'check')} ({listing(ids, limit=2)})."
 

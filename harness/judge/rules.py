@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import combinations
 
 from ort_parity.core.option_text import canonical
+from ort_parity.host.shortages import is_failed_allocation
 from ort_parity.judge import faults
 from ort_parity.judge.comparer import CheckComparer
 from ort_parity.judge.evidence import Evidence, StoredObservation, bindings_of
@@ -38,6 +39,11 @@ def rejected_generated_inputs(evidence: Evidence, stored: StoredObservation) -> 
 def refused_standard_case(stored: StoredObservation) -> bool:
     """Whether ONNX Runtime does not implement this case of the ONNX standard."""
     return stored.check.terms.standard_case and is_refusal_by_onnx_runtime(stored.observation)
+
+
+def ran_out_of_memory(stored: StoredObservation) -> bool:
+    """Whether the binding was refused memory. Where every binding was, the machine is too small."""
+    return stored.observation.outcome == "error" and is_failed_allocation(stored.observation.message)
 
 
 def _each_binding_agrees_with_itself(comparer: CheckComparer) -> Iterator[Fault]:
@@ -140,7 +146,8 @@ def _endings_are_as_expected(comparer: CheckComparer) -> Iterator[Fault]:
         if comparer.predicted[stored] or comparer.ends_as_expected(stored.observation):
             continue
         # Where every binding does this, the check is not run. Where only some do, they disagree.
-        if not rejected_generated_inputs(comparer.evidence, stored) and not refused_standard_case(stored):
+        could_not_run = rejected_generated_inputs(comparer.evidence, stored) or refused_standard_case(stored)
+        if not could_not_run and not ran_out_of_memory(stored):
             suspects.append(stored)
     if suspects:
         yield faults.UnexpectedEnding("wrong", suspects)

@@ -17,12 +17,19 @@ from ort_parity.judge.faults import Fault
 from ort_parity.judge.findings import Verdict
 from ort_parity.judge.merging import Release, group_by_release
 from ort_parity.judge.predictions import Predictions
-from ort_parity.judge.rules import find_faults, refused_standard_case, rejected_generated_inputs
+from ort_parity.judge.rules import find_faults, ran_out_of_memory, refused_standard_case, rejected_generated_inputs
 from ort_parity.store.reader import StoredRun
 
 # Why a check with no fault still shows nothing.
 Obstacle: TypeAlias = Literal[
-    "lacks-observations", "nobody-ran", "inputs-rejected", "case-refused", "outputs-empty", "no-values", "declined"
+    "lacks-observations",
+    "nobody-ran",
+    "inputs-rejected",
+    "out-of-memory",
+    "case-refused",
+    "outputs-empty",
+    "no-values",
+    "declined",
 ]
 
 
@@ -168,6 +175,9 @@ def _obstacle(comparer: CheckComparer) -> Obstacle | None:
     unpredicted = [stored for stored in evidence.observations if not comparer.predicted[stored]]
     if any(rejected_generated_inputs(evidence, stored) for stored in unpredicted):
         return "inputs-rejected"
+    failed = [stored for stored in unpredicted if not comparer.ends_as_expected(stored.observation)]
+    if any(ran_out_of_memory(stored) for stored in failed):
+        return "out-of-memory"
     if any(refused_standard_case(stored) for stored in unpredicted):
         return "case-refused"
     if any(terms.generated_inputs for terms in evidence.all_terms) and _every_output_is_empty_or_nan(comparer):

@@ -96,7 +96,7 @@ class PythonAdapter:
         if kind.__module__.endswith(_COMPILED_MODULE):
             return Refusal(status_named(kind.__name__), str(error))
         # These come of passing the wrong kind of object, even when it is the package's code that trips over it.
-        if isinstance(error, TypeError | AttributeError):
+        if isinstance(error, TypeError | AttributeError) and not _lacks_its_own_attribute(error):
             return None
         modules = (frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_tb(error.__traceback__))
         if any(module.partition(".")[0] == "onnxruntime" for module in modules):
@@ -336,3 +336,8 @@ def _plain_feed(call: Call) -> dict[str, Any]:
 
 def _ort_value_feed(call: Call) -> dict[str, Any]:
     return {name: value.as_ort_value() for name, value in call.inputs.items()}
+
+
+def _lacks_its_own_attribute(error: Exception) -> bool:
+    """Whether one of the package's objects lacks an attribute. In the package's code, that is a fault of its build."""
+    return isinstance(error, AttributeError) and type(error.obj).__module__.partition(".")[0] == "onnxruntime"

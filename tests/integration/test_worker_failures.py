@@ -81,13 +81,23 @@ def test_our_own_failure_to_allocate_is_the_machines(run_in, plant_in_workers):
         run_in("python", SOUND)
 
 
-@pytest.mark.parametrize(
-    ("fault", "binding", "words"), [("no-memory", "java", "not enough memory"), ("no-files", "python", "ulimit -n")]
-)
-def test_a_shortage_in_one_binding_is_no_difference(run_in, faults, tmp_path, fault, binding, words):
-    with pytest.raises(MachineError, match=words):
-        run_in(binding, inference("ops/planted", fault_case(fault, binding), register_step(faults)))
+def test_running_out_of_files_is_no_verdict(run_in, faults, tmp_path):
+    with pytest.raises(MachineError, match="ulimit -n"):
+        run_in("python", inference("ops/planted", fault_case("no-files", "python"), register_step(faults)))
     assert_nothing_recorded(tmp_path / "run")
+
+
+@pytest.mark.parametrize(
+    ("fault", "where", "verdict", "status"),
+    [
+        ("no-memory", "java", "differ", 1),
+        ("warn-and-crash", "java", "differ", 1),
+        ("no-memory", " ".join(BINDINGS), "not-run", 3),
+    ],
+)
+def test_words_about_memory_do_not_clear_one_binding_or_cost_another_check(run, faults, fault, where, verdict, status):
+    report = run(inference("ops/planted", fault_case(fault, where), register_step(faults)), SOUND)
+    assert ([finding.verdict for finding in report.checks], report.exit_status) == ([verdict, "match"], status)
 
 
 def test_a_kill_for_memory_is_no_crash_and_the_pool_goes_on(run_in, faults, monkeypatch):
@@ -104,3 +114,12 @@ def test_stray_modules_and_a_huge_timeout_change_nothing(run_in, tmp_path, monke
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     monkeypatch.chdir(tmp_path)
     assert run_in("python", SOUND, timeout=1e30).counts == {"match": 1}
+
+
+def test_a_bug_in_the_python_package_is_what_the_binding_did(run_in, plant_in_workers):
+    plant_in_workers(
+        "import gc, sys\n"
+        "gc.freeze = lambda: setattr(sys.modules['onnxruntime'].InferenceSession, '_create_inference_session', lambda *_, **__: None)"
+    )
+    (finding,) = run_in("python", SOUND).checks
+    assert (finding.verdict, "AttributeError" in finding.summary) == ("wrong", True)

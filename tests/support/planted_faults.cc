@@ -83,7 +83,8 @@ struct Fault {
     if (fault == "random") y[0] = static_cast<float>(std::random_device()() >> 8);
     if (fault == "scribble") const_cast<float*>(input.Data())[0] += 1;
     if (fault == "overflow") y[count] = 0;
-    if (fault == "crash") *static_cast<volatile int*>(nullptr) = 0;
+    if (fault == "warn-and-crash") std::fputs("mlock: Cannot allocate memory\n", stderr);
+    if (fault == "crash" || fault == "warn-and-crash") *static_cast<volatile int*>(nullptr) = 0;
     if (fault == "kill-at-run") raise(SIGKILL);
     if (fault == "exit-zero") std::exit(0);
     if (fault == "crash-at-exit") std::atexit([] { std::abort(); });

@@ -87,6 +87,8 @@ def why_not_run(check: JudgedCheck, obstacle: Obstacle) -> str:
             return reasons[0]
         case "inputs-rejected":
             return f"{who(unpredicted)} rejected the generated inputs: {unpredicted[0].observation.message}"
+        case "out-of-memory":
+            return f"{who(unpredicted)} ran out of memory"
         case "case-refused":
             return f"ONNX Runtime refuses it: {wording.refusal(unpredicted[0].observation)}"
         case "outputs-empty":

@@ -327,3 +327,13 @@ def test_a_wrong_value_among_partly_expected_ones_is_shown_beside_the_expected_o
 def test_a_poisoned_session_is_held_to_the_expected_output():
     found = finding(run({"java": ok({"y": 1, "(poisoned) y": 77})}, expect=expected(y=1, partial=True)))
     assert (found.verdict, "leaves part of its output unwritten" in found.summary) == ("wrong", True)
+
+
+def test_a_failed_allocation_is_the_machines_only_where_every_binding_meets_it():
+    refused = error(message="std::bad_alloc")
+    judged = report(run(everyone(refused)))
+    assert (judged.checks[0].summary, judged.exit_status) == ("python, java and dotnet ran out of memory", 3)
+    assert judged.gaps == ["There is not enough memory for model/m/cpu. Free some, or use smaller inputs."]
+    assert outcome(everyone(ok(y=1), java=refused)) == ("differ", ["java"])
+    assert outcome(everyone(replace(refused, outcome="crash")))[0] == "wrong"
+    assert outcome(everyone(refused), expect=Expected(failure=Failure("run", "FAIL")))[0] == "match"
