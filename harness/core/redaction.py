@@ -6,7 +6,7 @@ The second also finds one that has lost its surroundings because a message was c
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -79,12 +79,16 @@ class Redactor:
         # The longest first, since one may contain another.
         self._secrets = sorted(secrets, key=lambda secret: (-len(secret.text), secret))
 
-    def redact(self, text: str) -> str:
-        """The text with its secrets replaced by asterisks."""
-        for secret in self._secrets:
+    def redact(self, text: str, public: Iterable[str] = ()) -> str:
+        """The text with its secrets replaced by asterisks. What occurs in a `public` text is no secret."""
+        secrets = self._secrets
+        if secrets:
+            public_text = "\n".join(public)
+            secrets = [secret for secret in secrets if secret.text not in public_text]
+        for secret in secrets:
             if _is_distinctive(secret.text, _SHORTEST_SECRET, _SHORTEST_PLAIN_SECRET):
                 text = text.replace(secret.text, MASK)
-        for secret in self._secrets:
+        for secret in secrets:
             text = _mask_cut_start(text, secret)
             text = _mask_cut_end(text, secret)
         for pattern in _patterns_for(text):

@@ -90,6 +90,13 @@ class WorkerPool:
         for binding, wanted in packages.items():
             self.start(binding, wanted, platform)
 
+    def forget_failures(self) -> None:
+        """After a run: lets the next one try again to set up the bindings that failed, as on a network's fault."""
+        with self._lock:
+            for key, set_up in list(self._set_ups.items()):
+                if set_up.future.done() and set_up.future.exception():
+                    del self._set_ups[key]
+
     def confirm(self) -> None:
         """Says that the user's input is good, so that downloads are worth starting."""
         self._confirmed.set()

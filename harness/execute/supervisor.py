@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from ort_parity.bindings import declaration
 from ort_parity.core.observation import Identity, Observation
+from ort_parity.core.redaction import redact
 from ort_parity.errors import listing
 from ort_parity.execute.failures import error_at_start, error_in_worker
 from ort_parity.execute.protocol import Failed, Launch, Observed, Ready
@@ -207,7 +208,8 @@ class Supervisor:
         if isinstance(error, WorkerFailedError):
             failure = error.failure
         else:
-            last_words = log.decode(errors="replace").strip()[-300:]
+            # Redacted before it is cut, since a secret is known by the text around it.
+            last_words = redact(log.decode(errors="replace")).strip()[-300:]
             failure = Failed("package", f"{str(error) or 'it hung'}: {last_words}")
         return error_at_start(failure, log, self._launch.binding, self._package_title)
 

@@ -23,7 +23,7 @@ from ort_parity.store.records import (
     ObservationLine,
     StoredCheck,
 )
-from ort_parity.store.redacting import redact_header, redacted_line
+from ort_parity.store.redacting import fragments_for, redact_header, redacted_line
 from ort_parity.store.validation import DamageError, validate_merge, validate_run
 
 T = TypeVar("T")
@@ -137,7 +137,7 @@ def _read_run(folder: ConfinedFolder, header: Header) -> StoredRun:
     redact_header(header, run.redactor)
     run.checks = {check.id: check for check in checks}
     for line in lines:
-        run.add(redacted_line(line, run.redactor))
+        run.add(redacted_line(line, run.redactor, fragments_for(header, run.checks[line.check])))
     return run
 
 

@@ -3,12 +3,13 @@
 Values and options are left alone: they are what is compared, and masking them could hide a difference.
 """
 
+from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
 from msgspec.structs import replace
 
 from ort_parity.core.redaction import Redactor
-from ort_parity.store.records import ExitFault, Header, ObservationLine
+from ort_parity.store.records import ExitFault, Header, ObservationLine, StoredCheck
 
 Line = TypeVar("Line", ObservationLine, ExitFault)
 
@@ -21,8 +22,18 @@ def redact_header(header: Header, redactor: Redactor) -> None:
     header.exit_faults = [redacted_line(fault, redactor) for fault in header.exit_faults]
 
 
-def redacted_line(line: Line, redactor: Redactor) -> Line:
-    """The line with no secret in its observation's message."""
+def redacted_line(line: Line, redactor: Redactor, fragments: Iterable[str] = ()) -> Line:
+    """The line with no secret in its observation's message. `fragments` are what the judge will look for in it."""
     if not line.observation.message:
         return line
-    return replace(line, observation=replace(line.observation, message=redactor.redact(line.observation.message)))
+    message = redactor.redact(line.observation.message, fragments)
+    return replace(line, observation=replace(line.observation, message=message))
+
+
+def fragments_for(header: Header, check: StoredCheck) -> Iterator[str]:
+    """The text that a verdict can rest on. A secret variable with such a value, as in KEY=UNDEFINED, must not mask it."""
+    if check.expect and check.expect.failure:
+        yield check.expect.failure.fragment
+    for entry in header.known:
+        yield from (prediction.fragment for prediction in entry.expect)
+        yield from (symptom.fragment for symptom in entry.symptoms)

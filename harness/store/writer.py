@@ -28,7 +28,7 @@ from ort_parity.store.records import (
     Seal,
     StoredCheck,
 )
-from ort_parity.store.redacting import redact_header, redacted_line
+from ort_parity.store.redacting import fragments_for, redact_header, redacted_line
 
 
 def write_header(folder: Path, header: Header | MergeHeader) -> None:
@@ -83,7 +83,7 @@ class RunWriter:
         with self._lock:
             log = self._write_log(check, binding, logged.log)
             line = ObservationLine(check, binding, logged.observation, round(seconds, 4), log)
-            line = redacted_line(line, self.run.redactor)
+            line = redacted_line(line, self.run.redactor, fragments_for(self.run.header, self.run.checks[check]))
             with writing(self._observations):
                 append_to(self._observations, encode(line))
             self.run.add(line)

@@ -123,3 +123,17 @@ def test_a_bug_in_the_python_package_is_what_the_binding_did(run_in, plant_in_wo
     )
     (finding,) = run_in("python", SOUND).checks
     assert (finding.verdict, "AttributeError" in finding.summary) == ("wrong", True)
+
+
+def test_long_jvm_options_are_masked_before_they_are_cut(run_in, monkeypatch):
+    padding = " ".join(f"-Dsetting.number{index}=value" for index in range(20))
+    monkeypatch.setenv("JAVA_TOOL_OPTIONS", f"{padding} -Ddb.url=jdbc:oracle:thin:scott/TigerSecr3t@db -Xmx1k")
+    (gap,) = run_in("java", SOUND).gaps
+    assert ("-Ddb.url=***" in gap, "TigerSecr3t" in gap) == (True, False)
+
+
+def test_a_binding_that_could_not_start_is_tried_again_in_the_next_run(run_in, monkeypatch):
+    monkeypatch.setenv("JAVA_TOOL_OPTIONS", "-Xmx1k")
+    assert run_in("java", SOUND).exit_status == 3
+    monkeypatch.delenv("JAVA_TOOL_OPTIONS")
+    assert run_in("java", SOUND).passed

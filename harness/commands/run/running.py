@@ -94,6 +94,7 @@ class _Execution:
                 conclusion = self._conclude(runs)
             report = describe_conclusion(conclusion, Criteria())
             write_reports(report, out)
+        self._pool.forget_failures()
         return FinishedRun(report, runs)
 
     def _warm_up(self, settings: Settings) -> None:
