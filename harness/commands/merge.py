@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from os.path import realpath
 from pathlib import Path
 
 from ort_parity.bindings import BINDINGS
@@ -30,10 +31,8 @@ def report_runs(
     """Judges the runs as one, and writes them and their report to `out`. A lone run may be its own `out`."""
     runs = [run for folder in folders for run in open_runs(folder)]
     criteria = replace(criteria_for(runs, known, tolerances), demands=demands)
-    if all(folder.resolve() != out.resolve() for folder in folders):
+    if len(folders) > 1 or realpath(folders[0]) != realpath(out):
         return _merge(runs, out, criteria)
-    if len(folders) > 1:
-        raise InputError(f"{out} is one of the runs to merge, and would be replaced", "Choose another --out.")
     with locked(out, wait=False):
         report = judge(runs, criteria)
         write_reports(report, out)
@@ -46,7 +45,7 @@ def gather_runs(latest: Path, out: Path) -> Report:
         latest_runs = open_runs(latest)
         runs, notes = list(latest_runs), []
         for sibling in sorted(latest.parent.iterdir()):
-            if sibling.resolve() in (latest.resolve(), out.resolve()) or not is_run_folder(sibling):
+            if realpath(sibling) in (realpath(latest), realpath(out)) or not is_run_folder(sibling):
                 continue
             try:
                 candidates = _own_runs(sibling)

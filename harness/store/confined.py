@@ -68,6 +68,10 @@ class ConfinedFolder:
         if mode and not stat.S_ISDIR(mode):
             os.unlink(self._prefix + name)
 
+    def move_file(self, name: str, target: Path) -> None:
+        """Moves a file that is known to be here to the same path under another folder."""
+        os.rename(self._prefix + name, f"{target}/{name}")  # noqa: PTH104
+
     def remove_if_empty(self, folder: str) -> None:
         """Removes a subfolder, unless it still holds something."""
         if self.has_folder(folder) and not self.names_in(folder):

@@ -40,8 +40,8 @@ def locked(folder: Path, *, wait: bool) -> Iterator[None]:
 
 
 @contextmanager
-def claimed(folder: Path, spare: Iterable[Path] = ()) -> Iterator[None]:
-    """Deletes what an earlier run wrote in the folder, and keeps other runs out.
+def claimed(folder: Path, spare: Iterable[Path] = (), *, keep_earlier: bool = False) -> Iterator[None]:
+    """Deletes what an earlier run wrote in the folder, or moves it to EARLIER_RUN, and keeps other runs out.
 
     Raises InputError, with nothing deleted, if something is in a new run's way or a `spare` path is among its files.
     """
@@ -56,8 +56,23 @@ def claimed(folder: Path, spare: Iterable[Path] = ()) -> Iterator[None]:
             if not earlier.top_files:
                 _require_no_data(earlier.folder)
             _require_nothing_in_the_way(earlier)
-            earlier.delete()
+            # A run that is there already was followed only by ones that showed nothing, and is worth more than they.
+            if keep_earlier and earlier.top_files and not earlier.folder.has_entry(EARLIER_RUN):
+                earlier.move_to(folder / EARLIER_RUN)
+            else:
+                earlier.delete()
+            if not keep_earlier:
+                delete_earlier_run(folder)
         yield
+
+
+def delete_earlier_run(folder: Path) -> None:
+    """Deletes the run that `claimed` set aside, if there is one."""
+    confined = ConfinedFolder(folder)
+    if confined.has_folder(EARLIER_RUN):
+        with writing(folder):
+            footprint_of(ConfinedFolder(folder / EARLIER_RUN)).delete()
+            confined.remove_if_empty(EARLIER_RUN)
 
 
 def require_vacant(folder: Path) -> None:
@@ -81,6 +96,8 @@ def _require_outside(spare: Iterable[Path], folder: Path) -> None:
     ours = [Path(os.path.realpath(folder), name) for name in RESERVED_NAMES]
     for path in spare:
         real_path = Path(os.path.realpath(path))
+        if real_path == Path(os.path.realpath(folder)) and is_run_folder(folder):
+            raise InputError(f"{path} is one of the runs to merge, and would be replaced", _REMEDY)
         if any(real_path.is_relative_to(own) for own in ours):
             raise InputError(f"{path} lies in {folder}, which this run would replace", _REMEDY)
 
@@ -99,6 +116,8 @@ def _require_nothing_in_the_way(earlier: Footprint) -> None:
         will_go = name in earlier.top_files and not folder.has_folder(name)
         if folder.has_entry(name) and not will_go:
             raise _in_the_way(folder.path, name)
+    if folder.has_entry(EARLIER_RUN) and not folder.has_file(f"{EARLIER_RUN}/{HEADER_FILE}"):
+        raise _in_the_way(folder.path, EARLIER_RUN)
     for name in _SUBFOLDERS:
         # A link here would take the run's files elsewhere.
         if folder.has_entry(name) and not folder.has_folder(name):

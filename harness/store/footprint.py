@@ -8,13 +8,14 @@ import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal, TypeVar
 
 import msgspec
 
 from ort_parity.core.manifest import FILES_FOLDER, LOGS_FOLDER, MANIFEST_FILE, TENSORS_FOLDER
 from ort_parity.core.report_files import REPORT_FILES
-from ort_parity.host.files import partial_path
+from ort_parity.host.files import link_or_copy, partial_path
 from ort_parity.store.confined import ConfinedFolder, is_plain_name
 from ort_parity.store.contents import log_files, staged_files, tensor_files, values_in
 from ort_parity.store.records import (
@@ -84,6 +85,22 @@ class Footprint:
             self.folder.remove_file(partial_path(name))
             self.folder.remove_file(name)
         self.folder.remove_file(partial_path(HEADER_FILE))
+
+    def move_to(self, target: Path) -> None:
+        """Moves the run to a new folder, less its reports and scratch folders. Raises OSError."""
+        records = [name for name in reversed(self.top_files) if name not in REPORT_FILES and self.folder.has_file(name)]
+        target.mkdir(parents=True)
+        # Linked and not moved, so that after a kill each of the two folders still says what is its own.
+        for name in records:
+            link_or_copy(self.folder.path / name, target / name)
+        for name, part in self.parts.items():
+            part.move_to(target / name)
+        data_files = [name for name in self.data_files if self.folder.has_file(name)]
+        for parent in {name.rpartition("/")[0] for name in data_files}:
+            (target / parent).mkdir(parents=True, exist_ok=True)
+        for name in data_files:
+            self.folder.move_file(name, target)
+        self.delete()
 
     def _folders(self) -> set[str]:
         folders = {*DATA_FOLDERS, PARTS_FOLDER, *self.parts}

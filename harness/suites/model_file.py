@@ -119,7 +119,8 @@ def _least_sizes(proto: "pb.ModelProto") -> dict[str, int]:
     for tensor in tensors:
         if tensor.data_location == tensor.EXTERNAL:
             place = {entry.key: entry.value for entry in tensor.external_data}
-            name = os.path.normpath(place.get("location", ""))
+            # Protobuf gives bytes for text that is not UTF-8.
+            name = os.path.normpath(os.fsdecode(place.get("location", "")))
             end = sum(int(place[key]) for key in ("offset", "length") if place.get(key, "").isdecimal())
             sizes[name] = max(end, sizes.get(name, 0))
     return sizes

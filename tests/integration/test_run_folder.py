@@ -1,8 +1,16 @@
 """What real workers and real tools leave in a run folder: no secret, and nothing that a rerun cannot clear."""
 
+import pytest
+
+from ort_parity.catalogue.building import inference
+from ort_parity.commands.packages import wanted_packages
+from ort_parity.commands.progress import Progress
+from ort_parity.commands.run.running import run_checks
+from ort_parity.commands.settings import Settings
 from ort_parity.core import steps
 from ort_parity.core.check import Check
 from ort_parity.store.folder import claimed
+from ort_parity.store.staging import Stager
 from support import fault_case, register_step, save, unary_case
 from support.run_folders import all_bytes, tree
 
@@ -51,3 +59,25 @@ def test_what_a_crashed_worker_left_is_cleared_and_the_users_log_is_not(run, fau
     (tmp_path / "run/logs/train-20270102.log").write_text("mine")
     with claimed(tmp_path / "run"):
         assert tree(tmp_path / "run") == ["logs", "logs/train-20270102.log"]
+
+
+def test_a_run_that_shows_nothing_keeps_the_one_that_it_replaces(cli, bindings, tmp_path):
+    check = ("check", save(unary_case("Sqrt"), tmp_path / "m.onnx"), "-b", "python,java")
+    assert cli(*check).status == 0
+    for _ in range(2):
+        typo = cli(*check, "--val-range", "[-2,-1]")
+        assert (typo.status, "kept in parity-run/.earlier-run" in typo.stdout) == (2, True)
+    assert cli("report", "parity-run/.earlier-run", "--out", "baseline").report["parity"]
+    assert (cli(*check).status, (tmp_path / "parity-run/.earlier-run").exists()) == (0, False)
+
+
+def test_a_suite_that_stops_in_its_first_release_opens_as_unfinished(cli, pool, monkeypatch, tmp_path):
+    def stop(*arguments):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Stager, "stage", stop)
+    rounds = [Settings(tmp_path / "run", packages=wanted_packages({"": each}, {})) for each in ("1.29.0", "1.32.0")]
+    with pytest.raises(KeyboardInterrupt):
+        run_checks([inference("ops/sound", unary_case())], rounds, pool, Progress())
+    result = cli("report", "run", "--out", "again")
+    assert (result.status, len(result.report["gaps"])) == (3, 2)

@@ -28,7 +28,7 @@ from ort_parity.judge.verdicts import JudgedCheck
 from ort_parity.providers.registry import providers_in
 from ort_parity.provision.op_library import OpLibrary, build_op_library
 from ort_parity.report.files import write_reports
-from ort_parity.store.folder import claimed
+from ort_parity.store.folder import EARLIER_RUN, claimed, delete_earlier_run, is_run_folder
 from ort_parity.store.merged import start_merge
 from ort_parity.store.reader import StoredRun
 from ort_parity.store.records import StoredCheck
@@ -85,14 +85,18 @@ class _Execution:
         self._warm_up(self._settings)
         library = self._settings.library or self._build_op_library()
         self._users_files.require_unchanged()
-        with claimed(out, spare=[*self._settings.spare, *self._users_files.paths]):
-            runs = []
-            for settings, folder in zip(self._rounds, self._round_folders(), strict=True):
-                run, conclusion = self._run_round(settings, folder, library)
-                runs.append(run)
+        with claimed(out, spare=[*self._settings.spare, *self._users_files.paths], keep_earlier=True):
+            # Every round's header is written first, so that a folder that is cut short opens as unfinished.
+            writers = [
+                RunWriter(folder, new_header(self._selected, settings, self._known, library, self._support))
+                for settings, folder in zip(self._rounds, self._round_folders(), strict=True)
+            ]
+            runs = [writer.run for writer in writers]
+            for settings, writer in zip(self._rounds, writers, strict=True):
+                conclusion = self._run_round(settings, writer, library)
             if len(runs) > 1:
                 conclusion = self._conclude(runs)
-            report = describe_conclusion(conclusion, Criteria())
+            report = describe_conclusion(conclusion, Criteria(notes=self._settle_earlier_run(conclusion)))
             write_reports(report, out)
         self._pool.forget_failures()
         return FinishedRun(report, runs)
@@ -114,9 +118,19 @@ class _Execution:
             return [out]
         return start_merge(out, len(self._rounds))
 
-    def _run_round(self, settings: Settings, folder: Path, library: OpLibrary | None) -> tuple[StoredRun, Conclusion]:
+    def _settle_earlier_run(self, conclusion: Conclusion) -> list[str]:
+        """Deletes the run that this one replaces, unless this one showed nothing. Returns any note on it."""
+        out = self._settings.out
+        checks = [check for judged in conclusion.releases for check in judged.checks.values()]
+        if conclusion.standing != "nothing-proved" and any(check.verdict != "not-run" for check in checks):
+            delete_earlier_run(out)
+        if not is_run_folder(out / EARLIER_RUN):
+            return []
+        return [f"The earlier run is kept in {out / EARLIER_RUN}."]
+
+    def _run_round(self, settings: Settings, writer: RunWriter, library: OpLibrary | None) -> Conclusion:
         self._warm_up(settings)
-        writer = RunWriter(folder, new_header(self._selected, settings, self._known, library, self._support))
+        folder = writer.run.folder
         with writing(folder):
             stager = Stager(folder, library)
             writer.add_checks([stager.stage(check) for check in self._checks])
@@ -138,7 +152,7 @@ class _Execution:
             raise
         self._users_files.require_unchanged()
         writer.seal()
-        return writer.run, conclusion or self._conclude([writer.run])
+        return conclusion or self._conclude([writer.run])
 
     def _observe(self, writer: RunWriter, runners: Sequence[BindingRunner]) -> Conclusion | None:
         """Runs every check, and reruns those in doubt. Returns the conclusion, unless reruns have outdated it."""

@@ -5,7 +5,9 @@ import pytest
 from ort_parity.commands.merge import gather_runs, report_runs
 from ort_parity.core.check import Terms
 from ort_parity.core.expectations import Tolerances
+from ort_parity.errors import InputError
 from ort_parity.judge.criteria import Demands
+from ort_parity.store.reader import open_runs
 from support.made_up import ok, run, save
 
 
@@ -56,3 +58,10 @@ def test_a_sibling_from_before_a_dependency_was_rebuilt_is_stale(gather, tmp_pat
     save(run({"java": ok(y=1)}, terms=Terms(libraries=("ops", "old"))), tmp_path / "java")
     counts, (note,) = gather()
     assert (counts, note.startswith("Left out java: it is stale")) == ({"recorded": 1}, True)
+
+
+def test_a_merge_never_replaces_a_part_of_a_run_that_it_merges(tmp_path):
+    report_runs([save(run({"java": ok(y=1)}), tmp_path / "a")], tmp_path / "m", [], Tolerances(), Demands())
+    with pytest.raises(InputError, match="would be replaced"):
+        report_runs([tmp_path / "m"], tmp_path / "m/merged/1", [], Tolerances(), Demands())
+    assert len(open_runs(tmp_path / "m")) == 1
