@@ -31,7 +31,7 @@ def redacted_line(line: Line, redactor: Redactor, fragments: Iterable[str] = ())
 
 
 def fragments_for(header: Header, check: StoredCheck) -> Iterator[str]:
-    """The text that a verdict can rest on. A secret variable with such a value, as in KEY=UNDEFINED, must not mask it."""
+    """The text that a verdict can rest on. A secret with such a value, as in KEY=UNDEFINED, must not mask it."""
     if check.expect and check.expect.failure:
         yield check.expect.failure.fragment
     for entry in header.known:

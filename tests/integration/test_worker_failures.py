@@ -119,7 +119,8 @@ def test_stray_modules_and_a_huge_timeout_change_nothing(run_in, tmp_path, monke
 def test_a_bug_in_the_python_package_is_what_the_binding_did(run_in, plant_in_workers):
     plant_in_workers(
         "import gc, sys\n"
-        "gc.freeze = lambda: setattr(sys.modules['onnxruntime'].InferenceSession, '_create_inference_session', lambda *_, **__: None)"
+        "gc.freeze = lambda: setattr(sys.modules['onnxruntime'].InferenceSession,"
+        " '_create_inference_session', lambda *_, **__: None)"
     )
     (finding,) = run_in("python", SOUND).checks
     assert (finding.verdict, "AttributeError" in finding.summary) == ("wrong", True)
