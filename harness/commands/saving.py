@@ -16,20 +16,21 @@ if TYPE_CHECKING:
     from ort_parity.commands.plans import Plan
     from ort_parity.core.check import Check
     from ort_parity.store.reader import StoredRun
+    from ort_parity.suites.tensor_files.saving import Feed
 
 _MISLEADING_SUFFIXES = (".npy", ".npz", ".pb", ".onnx", ".so")
 
 
 def require_safe_destinations(plan: "Plan", checks: "Sequence[Check]") -> None:
     """Refuses before the run what would fail, or do harm, after it."""
-    destinations = [destination for model in plan.models for destination in _destinations_of(model)]
+    destinations = [(model, path, side) for model in plan.models for path, side in _destinations_of(model)]
     if not destinations:
         return
     in_use = list(_paths_in_use(plan, checks))
-    for path, side in destinations:
+    for model, path, side in destinations:
         with reading("folder", path.parent):
             _require_unused(path, in_use)
-            _require_replaceable(path, side)
+            _require_replaceable(path, side, _first_feed(model, checks))
         in_use.append(path)
     for model in plan.models:
         if model.spec.save_outputs and len(model.providers) > 1:
@@ -46,8 +47,7 @@ def save_values(models: Sequence[ModelOnProviders], run: "StoredRun") -> None:
         from ort_parity.store.extracting import inputs_of, outputs_of
         from ort_parity.suites.tensor_files.saving import save_inputs, save_outputs
 
-        ids = [model.spec.check_id(provider) + ending for provider in model.providers for ending in ("", "/bench")]
-        check = next((run.checks[id] for id in ids if id in run.checks), None)
+        check = next((run.checks[id] for id in _check_ids(model) if id in run.checks), None)
         if check is None:
             continue
         if model.spec.save_inputs:
@@ -62,6 +62,18 @@ def save_values(models: Sequence[ModelOnProviders], run: "StoredRun") -> None:
 def _destinations_of(model: ModelOnProviders) -> list[tuple[Path, Side]]:
     asked: list[tuple[Path | None, Side]] = [(model.spec.save_inputs, "input"), (model.spec.save_outputs, "output")]
     return [(path, side) for path, side in asked if path]
+
+
+def _check_ids(model: ModelOnProviders) -> list[str]:
+    return [model.spec.check_id(provider) + ending for provider in model.providers for ending in ("", "/bench")]
+
+
+def _first_feed(model: ModelOnProviders, checks: "Sequence[Check]") -> "Feed":
+    from ort_parity.core.steps import Run
+
+    ids = _check_ids(model)
+    steps = (step for check in checks if check.id in ids for step in check.steps)
+    return next((step.inputs for step in steps if isinstance(step, Run)), {})
 
 
 def _run_folders(plan: "Plan") -> list[Path]:
@@ -105,14 +117,16 @@ def _require_unused(path: Path, in_use: Sequence[Path]) -> None:
             raise InputError(f"Saving to {path} would write into {used}, which this run uses", "Choose another path.")
 
 
-def _require_replaceable(path: Path, side: Side) -> None:
+def _require_replaceable(path: Path, side: Side, feed: "Feed") -> None:
     from ort_parity.suites.tensor_files.saving import is_earlier_save
 
     if path.suffix.lower() in _MISLEADING_SUFFIXES:
         raise InputError(f"{path} would hold Polygraphy's JSON", "End its name in .json.")
-    if os.path.lexists(path) and not is_earlier_save(path, side):
+    if os.path.lexists(path) and not is_earlier_save(path, side, feed):
+        what = "inputs for this model" if side == "input" else "outputs"
         raise InputError(
-            f"{path} is in the way, and is no earlier save of {side}s", "Give a new .json file, or a new folder."
+            f"{path} is in the way, and is no earlier save of {what}",
+            "Move it, or give a new .json file or a new folder.",
         )
     nearest = next(folder for folder in path.absolute().parents if os.path.lexists(folder))
     if not nearest.is_dir():

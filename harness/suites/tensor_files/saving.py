@@ -19,11 +19,11 @@ from ort_parity.host.files import atomic_write
 from ort_parity.suites.tensor_files.file_values import Side
 from ort_parity.suites.tensor_files.json_files import CLASS_KEY
 
+Feed: TypeAlias = Mapping[str, Data]
 Iterations: TypeAlias = Sequence[Mapping[str, Data]]
 
 _ITERATION_FILE = re.compile(r"[0-9]{10}\.json")
-# Saved inputs that hold only maps, empty optionals or text with a NUL have no array, and so no mark of Polygraphy's.
-_INPUTS_WITH_NO_ARRAY = dict[str, dict[str, Any] | list[str] | None]
+_CLASS_MARK = f'"{CLASS_KEY}"'.encode()
 
 
 def save_inputs(path: Path, feeds: Iterations) -> None:
@@ -32,7 +32,7 @@ def save_inputs(path: Path, feeds: Iterations) -> None:
     if path.suffix:
         _write_file(path, encoded)
     else:
-        _write_folder(path, encoded, "input")
+        _write_folder(path, encoded, "input", feeds[0] if feeds else {})
 
 
 def save_outputs(path: Path, by_binding: Mapping[str, Iterations]) -> None:
@@ -45,22 +45,25 @@ def save_outputs(path: Path, by_binding: Mapping[str, Iterations]) -> None:
         _write_file(path, _run_results(encoded, slice(None)))
     else:
         count = max(map(len, encoded.values()), default=0)
-        _write_folder(path, [_run_results(encoded, slice(index, index + 1)) for index in range(count)], "output")
+        _write_folder(path, [_run_results(encoded, slice(index, index + 1)) for index in range(count)], "output", {})
 
 
-def is_earlier_save(path: Path, side: Side) -> bool:
-    """Whether all that saving to this existing path would replace is what saving this side leaves, or nothing."""
+def is_earlier_save(path: Path, side: Side, feed: Feed) -> bool:
+    """Whether all that saving to this existing path would replace is what saving this side leaves, or nothing.
+
+    Saved inputs must be those of the model that `feed` is for.
+    """
     with reading("file", path):
         if path.suffix:
-            return _is_saved_file(path, side)
-        return path.is_dir() and all(_is_saved_iteration(entry, side) for entry in path.iterdir())
+            return _is_saved_file(path, side, feed)
+        return path.is_dir() and all(_is_saved_iteration(entry, side, feed) for entry in path.iterdir())
 
 
-def _is_saved_iteration(path: Path, side: Side) -> bool:
-    return bool(_ITERATION_FILE.fullmatch(path.name)) and _is_saved_file(path, side)
+def _is_saved_iteration(path: Path, side: Side, feed: Feed) -> bool:
+    return bool(_ITERATION_FILE.fullmatch(path.name)) and _is_saved_file(path, side, feed)
 
 
-def _is_saved_file(path: Path, side: Side) -> bool:
+def _is_saved_file(path: Path, side: Side, feed: Feed) -> bool:
     if not path.is_file():
         return False
     if path.stat().st_size == 0:
@@ -68,22 +71,36 @@ def _is_saved_file(path: Path, side: Side) -> bool:
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
         if not content[:64].lstrip().startswith((b"[", b"{")):
             return False
+        if side == "input":
+            return _holds_inputs(path, feed)
         # An object's class is its last key, so the outermost one's is the last in the file.
-        last_class = content.rfind(f'"{CLASS_KEY}"'.encode())
-        if last_class < 0:
-            return side == "input" and _holds_inputs_with_no_array(path)
-        holds_results = b'"RunResults"' in content[last_class : last_class + 64]
-    return holds_results == (side == "output")
+        last_class = content.rfind(_CLASS_MARK)
+        return last_class >= 0 and b'"RunResults"' in content[last_class : last_class + 64]
 
 
-def _holds_inputs_with_no_array(path: Path) -> bool:
-    is_one_iteration = _ITERATION_FILE.fullmatch(path.name)
-    layout = _INPUTS_WITH_NO_ARRAY if is_one_iteration else list[_INPUTS_WITH_NO_ARRAY]
+def _holds_inputs(path: Path, feed: Feed) -> bool:
+    content = path.read_bytes()
     try:
-        msgspec.json.decode(path.read_bytes(), type=layout)
+        if _ITERATION_FILE.fullmatch(path.name):
+            iterations = [msgspec.json.decode(content, type=dict[str, msgspec.Raw])]
+        else:
+            iterations = msgspec.json.decode(content, type=list[dict[str, msgspec.Raw]])
     except (ValueError, RecursionError):
         return False
-    return True
+    for saved in iterations:
+        if saved.keys() != feed.keys() or not all(_is_saved_value(bytes(saved[name]), feed[name]) for name in feed):
+            return False
+    return bool(iterations)
+
+
+def _is_saved_value(saved: bytes, data: Data) -> bool:
+    """Whether saving could have written this JSON for the input that now has this value."""
+    if _CLASS_MARK in saved:
+        return True
+    # The rest have no array, and so no mark of Polygraphy's.
+    if isinstance(data, Group):
+        return saved == b"null" or saved.startswith(b"{" if data.kind == "map" else b"[")
+    return isinstance(data, Array) and data.type == "string" and rb'\u0000"' in saved
 
 
 def _write_file(path: Path, content: object) -> None:
@@ -93,14 +110,14 @@ def _write_file(path: Path, content: object) -> None:
         file.write(msgspec.json.encode(content))
 
 
-def _write_folder(folder: Path, iterations: Sequence[object], side: Side) -> None:
+def _write_folder(folder: Path, iterations: Sequence[object], side: Side, feed: Feed) -> None:
     files = {folder / f"{index:010}.json": content for index, content in enumerate(iterations)}
     for path, content in files.items():
         _write_file(path, content)
     # The rest of an earlier, longer save would be loaded as part of this one.
     with writing(folder):
         for path in list(folder.glob("*.json")):
-            if path not in files and _is_saved_iteration(path, side):
+            if path not in files and _is_saved_iteration(path, side, feed):
                 path.unlink()
 
 

@@ -133,6 +133,7 @@ def project(tmp_path):
     (tmp_path / "soft.json").symlink_to("weights.bin")
     (tmp_path / "known.toml").touch()
     (tmp_path / "package.json").write_text('{"name": "mine"}')
+    (tmp_path / "people.json").write_text('[{"names": ["Ada"]}]')
     (tmp_path / "libdependency.so.1").write_bytes(b"\x7fELF")
     return tmp_path
 
@@ -152,6 +153,7 @@ def project(tmp_path):
         ("parity-run/observations.jsonl", "would overwrite"),
         ("parity-run/tensors/new.json", "would write into"),
         ("package.json", "no earlier save"),
+        ("people.json", "no earlier save of inputs for this model"),
         ("results.json", "no earlier save of inputs"),
         ("libdependency.so.1", "no earlier save"),
         ("package.json/new.json", "is no folder"),

@@ -307,8 +307,25 @@ def test_every_kind_of_value_survives_saving(tmp_path, name):
     }
     feeds = [{key: value for key, (value, _) in values.items()}] * 2
     save_inputs(tmp_path / name, feeds)
-    assert (is_earlier_save(tmp_path / name, "input"), is_earlier_save(tmp_path / name, "output")) == (True, False)
+    assert [is_earlier_save(tmp_path / name, side, feeds[0]) for side in ("input", "output")] == [True, False]
     assert loaded(tmp_path, name, **{key: type for key, (_, type) in values.items()}) == feeds
+
+
+@pytest.mark.parametrize(
+    "value", [NOTHING, from_numpy(strings("a\0")), map_of(from_numpy(np.array([3])), from_numpy(np.ones(1, "f4")))]
+)
+def test_saved_inputs_with_no_array_are_an_earlier_save_for_their_own_model_alone(tmp_path, value):
+    save_inputs(tmp_path / "a.json", [{"x": value}])
+    feeds = [{"x": value}, {"other": value}, {"x": value, "other": value}, {"x": from_numpy(X)}]
+    assert [is_earlier_save(tmp_path / "a.json", "input", feed) for feed in feeds] == [True, False, False, False]
+
+
+@pytest.mark.parametrize(
+    "text", ["[]", "[{}]", '[{"tags": ["a"], "owner": null}]', '[{"x": ["a"]}]', '[{"x": {"a": 1}}]']
+)
+def test_a_users_own_json_is_no_earlier_save(tmp_path, text):
+    (tmp_path / "a.json").write_text(text)
+    assert not is_earlier_save(tmp_path / "a.json", "input", {"x": from_numpy(strings("a"))})
 
 
 def test_runners_that_disagree_must_be_chosen_between(tmp_path):
