@@ -80,6 +80,8 @@ class Observed(Struct, tag=True):
     observation: Observation
     # The check's last step was to end the process, which the worker is now doing.
     exiting: bool = False
+    # After a check that registers a library: the paths of all that the worker has loaded and not yet told of.
+    new_libraries: tuple[bytes, ...] = ()
 
 
 class Failed(Struct, tag=True):

@@ -1,8 +1,11 @@
 """Keeps one binding's worker alive, so that a crash or a hang costs one check, and watches how each worker exits."""
 
+import os
 import threading
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -12,6 +15,7 @@ from ort_parity.core.observation import Identity, Observation
 from ort_parity.core.redaction import redact
 from ort_parity.errors import listing
 from ort_parity.execute.failures import error_at_start, error_in_worker
+from ort_parity.execute.opened_libraries import OpenedLibraries
 from ort_parity.execute.protocol import Failed, Launch, Observed, Ready
 from ort_parity.execute.worker_process import WorkerDiedError, WorkerFailedError, WorkerProcess
 from ort_parity.host.limits import memory_limit_in_force
@@ -78,6 +82,7 @@ class Supervisor:
         self._identity: Identity | None = None
         self._shared: _Worker | None = None
         self._library_files: Sequence[Stamp] = ()
+        self._opened_libraries = OpenedLibraries()
         self._exit_faults: list[LoggedObservation] = []
         self._late_faults: list[str] = []
         self._lock = threading.Lock()
@@ -100,6 +105,10 @@ class Supervisor:
         """Marks the start of another run, which will load these libraries of the user's."""
         self._library_files = library_files
         self._leave_run()
+        if not self._opened_libraries.are_current():
+            self._opened_libraries = OpenedLibraries()
+            self.clean_workloads.clear()
+            self.end_worker()
 
     def observe(self, job: Job) -> LoggedObservation:
         """Runs one check. A crash or a hang is an observation; a fault of the machine's or our own is raised."""
@@ -214,9 +223,15 @@ class Supervisor:
         return error_at_start(failure, log, self._launch.binding, self._package_title)
 
     def _exchange(self, worker: _Worker, job: Job) -> LoggedObservation:
+        began = time.time_ns()
         worker.process.send(job.request, job.timeout)
         reply = worker.process.receive(job.timeout)
         assert isinstance(reply, Observed)
+        if job.libraries:
+            # The job's digests already cover the files that were foreseen.
+            foreseen = {stamp.path for stamp in self._library_files}
+            opened = {Path(os.fsdecode(name)).absolute() for name in reply.new_libraries} - foreseen
+            worker.library_files.update(self._opened_libraries.add(opened, loaded_after_ns=began))
         if not reply.exiting:
             return LoggedObservation(reply.observation, worker.process.take_log())
         return LoggedObservation(reply.observation, self._wait_for_exit(worker, job.timeout).log)

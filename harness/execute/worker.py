@@ -11,6 +11,7 @@ from typing import NoReturn
 import msgspec
 
 from ort_parity.core.observation import Identity
+from ort_parity.core.steps import RegisterLibrary
 from ort_parity.core.values.digests import digest_of_file
 from ort_parity.errors import MachineError
 from ort_parity.execute.adapter import Adapter
@@ -76,12 +77,17 @@ def _identify(adapter: Adapter) -> Identity:
 
 def _serve(adapter: Adapter, channel: socket.socket, stage: SharedWord) -> NoReturn:
     decoder = msgspec.json.Decoder(Request[Sequence[StagedStep]])
+    libraries = this_process.loaded_libraries()
     for line in channel.makefile("rb"):
-        interpreter = Interpreter(adapter, decoder.decode(line), stage.write)
+        request = decoder.decode(line)
+        interpreter = Interpreter(adapter, request, stage.write)
         observation = interpreter.observe()
         # What an op printed belongs in this check's log and not the next one's.
         this_process.flush_native_output()
-        channel.sendall(encode(Observed(observation, interpreter.exiting)))
+        earlier_libraries = libraries
+        if any(isinstance(step, RegisterLibrary) for step in request.steps):
+            libraries = this_process.loaded_libraries()
+        channel.sendall(encode(Observed(observation, interpreter.exiting, tuple(libraries - earlier_libraries))))
         if interpreter.exiting:
             # The interpreter stays alive, and with it all that the check left open.
             break

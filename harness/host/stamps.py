@@ -30,6 +30,10 @@ class Stamp:
         """Whether nothing has touched the file since."""
         return stamp_of(self.path) == self
 
+    def changed_after(self, time_ns: int) -> bool:
+        """Whether the file, or a link on the way to it, had been touched after this time when it was stamped."""
+        return any(state.changed > time_ns for state in (self.state, *self.route) if state)
+
     def differs_only_in_links(self, later: "Stamp") -> bool:
         """Whether making and removing hard links could account for all that differs in a later stamp."""
         if not self.state or not later.state:
@@ -41,7 +45,8 @@ class Stamp:
         before, now = self.state, stamp_of(self.path).state
         if not before or not now or (before.device, before.inode) != (now.device, now.inode):
             return False
-        return before != now
+        # The time of change alone also moves with a new mode or hard link, which harms no process.
+        return (before.size, before.modified) != (now.size, now.modified)
 
 
 def stamp_of(path: Path) -> Stamp:

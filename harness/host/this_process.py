@@ -5,6 +5,7 @@ import os
 import resource
 import signal
 from pathlib import Path
+from typing import Any
 
 # What a worker must be started with for `fill_new_memory` to reach every allocation: memory from the per-thread cache
 # would escape it. Huge pages make large tensors cheap to touch.
@@ -24,6 +25,15 @@ class _MallocInfo(ctypes.Structure):
             *("usmblks", "fsmblks", "uordblks", "fordblks", "keepcost"),
         )
     )
+
+
+class _LibraryInfo(ctypes.Structure):
+    """The start of glibc's `struct dl_phdr_info`."""
+
+    _fields_ = (("address", ctypes.c_void_p), ("name", ctypes.c_char_p))
+
+
+_LibraryVisitor = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.POINTER(_LibraryInfo), ctypes.c_size_t, ctypes.c_void_p)
 
 
 def prepare_to_crash() -> None:
@@ -65,6 +75,19 @@ def loaded_library(name_start: str) -> Path:
             if path.name.startswith(name_start):
                 return path
     raise LookupError(f"the process has not loaded {name_start}")
+
+
+def loaded_libraries() -> set[bytes]:
+    """Every library now loaded, by the path that the loader opened. Unlike a memory map's, it keeps symbolic links."""
+    names = set()
+
+    def visit(info: Any, size: int, data: int | None) -> int:
+        names.add(info.contents.name)
+        return 0
+
+    _LIBC.dl_iterate_phdr(_LibraryVisitor(visit), None)
+    # The program itself and the kernel's own library have no path.
+    return {name for name in names if name and b"/" in name}
 
 
 def load_library_globally(path: str) -> None:

@@ -152,6 +152,70 @@ def test_a_rebuilt_dependency_is_loaded_afresh(check, own_pool, compile_library,
     assert own_pool.finish() == []
 
 
+@pytest.fixture
+def opening_library(compile_library, tmp_path):
+    """An op library that opens libopened.so, beside it, for itself."""
+    sources = ROOT / "tests/support/planted_faults.cc", str(ROOT / "tests/support/planted_opening.cc")
+    return Path(shutil.copy(compile_library(*sources, "-DNEEDS_DEPENDENCY", "-Wl,-rpath,$ORIGIN"), tmp_path))
+
+
+@pytest.mark.parametrize("how", ["replaced", "overwritten", "relinked"])
+def test_a_rebuilt_library_that_the_op_opens_is_loaded_afresh(
+    check, own_pool, compile_library, opening_library, faulty, tmp_path, how
+):
+    builds = [compile_library(ROOT / "tests/support/planted_dependency.cc", f"-DOFFSET={offset}") for offset in (0, 5)]
+    opened, model = tmp_path / "libopened.so", faulty("none")
+    bindings = BINDINGS if how == "replaced" else ["python"]
+
+    def install(build):
+        if how != "overwritten":
+            opened.unlink(missing_ok=True)
+        if how == "relinked":
+            opened.symlink_to(build)
+        else:
+            shutil.copy(build, opened)
+
+    def first_outputs():
+        report, (run,) = check(model, opening_library, bindings=bindings)
+        (stored,) = run.checks.values()
+        assert report.exit_status == 0
+        return {as_plain(outputs[0]["y"])[0, 0] for outputs in outputs_of(run, stored).values()}
+
+    install(builds[0])
+    first_outputs()
+    warm = children()
+    assert [first_outputs(), first_outputs(), children()] == [{1}, {1}, warm]
+    install(builds[1])
+    assert first_outputs() == {6}
+    assert own_pool.finish() == []
+
+
+def test_a_rebuilt_library_that_the_op_opens_has_its_exit_watched_again(
+    check, compile_library, opening_library, faulty, tmp_path
+):
+    source, opened, model = ROOT / "tests/support/planted_dependency.cc", tmp_path / "libopened.so", faulty("none")
+    shutil.copy(compile_library(source, "-DOFFSET=0"), opened)
+    assert check(model, opening_library).report.exit_status == 0
+    shutil.copy(compile_library(source, "-include", "cstdlib", "-DOFFSET=std::atexit(std::abort)"), opened)
+    (fault,) = check(model, opening_library).report.exit_faults
+    assert "SIGABRT" in fault.message
+
+
+@pytest.mark.parametrize("change", ["mode", "hard link"])
+def test_a_crash_at_exit_is_not_lost_when_a_library_keeps_its_content(
+    check, own_pool, faulty, faults, tmp_path, change
+):
+    model, library = faulty("crash-at-exit-if-negative"), Path(shutil.copy(faults, tmp_path))
+    check(model, library)
+    check(model, library, inputs={"x": -ONES["x"]})
+    if change == "mode":
+        library.chmod(0o700)
+    else:
+        (tmp_path / "link.so").hardlink_to(library)
+    (sentence,) = own_pool.finish()
+    assert "SIGABRT" in sentence
+
+
 def test_a_rebuilt_native_build_is_loaded_afresh(check, bindings, tmp_path):
     (tmp_path / "native").mkdir()
     native = Path(shutil.copy(Path(bindings["java"].native, "libonnxruntime.so"), tmp_path / "native"))
