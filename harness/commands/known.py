@@ -80,12 +80,12 @@ def _entry(binding: str, stored: StoredObservation, prediction: Prediction, reas
 def _prediction_of_all(check: JudgedCheck, suspects: Sequence[StoredObservation]) -> Prediction:
     mismatches = [mismatch for stored in suspects for mismatch in check.comparer.against_expected(stored).mismatches]
     largest = max(mismatch.tensors.largest_error if mismatch.tensors else math.inf for mismatch in mismatches)
-    return Prediction(
-        checks=(glob.escape(check.evidence.check.id),),
-        outcome="ok",
-        departs=tuple(dict.fromkeys(mismatch.name for mismatch in mismatches)),
-        within=largest if math.isfinite(largest) else None,
-    )
+    checks = (glob.escape(check.evidence.check.id),)
+    names = tuple(dict.fromkeys(mismatch.name for mismatch in mismatches))
+    if math.isfinite(largest):
+        return Prediction(checks, "ok", departs=names, within=largest)
+    # Another shape or a NaN has no distance to bound, so the values themselves are predicted.
+    return Prediction(checks, "ok", departs=names, values={name: spell_recorded(suspects[0], name) for name in names})
 
 
 def _prediction_of_one(check: JudgedCheck, stored: StoredObservation) -> Prediction:

@@ -83,6 +83,12 @@ def is_failed_allocation(message: str) -> bool:
     return bool(re.search(_FAILED_ALLOCATION, message))
 
 
+def missing_locale(message: str) -> str | None:
+    """The locale that an op needs and the machine lacks, if that is what ONNX Runtime's message says."""
+    found = re.search(r"Failed to construct locale with name:([\w.@-]+)", message)
+    return found[1] if found else None
+
+
 def shortage_behind(error: BaseException) -> MachineError | None:
     """The shortage that led to an exception, if one did. The exception may be Python's, Java's or .NET's."""
     for link in exception_chain(error):

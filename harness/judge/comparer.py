@@ -75,7 +75,13 @@ class CheckComparer:
         expect = self.evidence.check.expect
         if expect is None or not self.ends_as_expected(stored.observation):
             return False
-        return not expect.values or any(not self.is_excused(stored, name) for name in expect.values)
+        held = expect.values.keys() - self.unbounded(stored)
+        return not expect.values or any(not self.is_excused(stored, name) for name in held)
+
+    def unbounded(self, stored: StoredObservation) -> list[str]:
+        """The outputs that a prediction about all the bindings lets differ from the expected ones by any amount."""
+        predictions = [each.prediction for each in self.predicted_of_all[stored]]
+        return [name for prediction in predictions if prediction.within is None for name in prediction.departs]
 
     def ends_as_expected(self, seen: Observation) -> bool:
         """Whether it succeeded, or else failed just as the check says that it must."""

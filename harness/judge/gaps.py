@@ -4,7 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from ort_parity.core.wording import counted
 from ort_parity.errors import listing
+from ort_parity.host.shortages import missing_locale
 from ort_parity.judge.criteria import Demands
+from ort_parity.judge.evidence import Evidence
 from ort_parity.judge.merging import Release
 from ort_parity.judge.verdicts import JudgedRelease
 
@@ -22,6 +24,8 @@ def gaps_in(judged: JudgedRelease) -> Iterator[str]:
     for id, check in judged.checks.items():
         if check.obstacle == "out-of-memory":
             yield f"There is not enough memory for {id}. Free some, or use smaller inputs."
+        if check.obstacle == "lacks-locale":
+            yield _missing_locales(id, check.evidence)
         for binding in check.evidence.lacking:
             lacking.setdefault(binding, []).append(id)
     for binding, ids in lacking.items():
@@ -42,6 +46,12 @@ def unmet_demands(demands: Demands, releases: Sequence[Release]) -> Iterator[str
     for release in releases:
         yield from _missing_shards(release)
         yield from _missing_combinations(demands, release)
+
+
+def _missing_locales(id: str, evidence: Evidence) -> str:
+    locales = {missing_locale(stored.observation.message) for stored in evidence.observations}
+    named = listing(sorted(filter(None, locales)))
+    return f"{id} needs the locale {named}, which this machine lacks. Install it, as with `locale-gen {named}`."
 
 
 def _missing_combinations(demands: Demands, release: Release) -> Iterator[str]:

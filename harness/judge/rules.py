@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import combinations
 
 from ort_parity.core.option_text import canonical
-from ort_parity.host.shortages import is_failed_allocation
+from ort_parity.host.shortages import is_failed_allocation, missing_locale
 from ort_parity.judge import faults
 from ort_parity.judge.comparer import CheckComparer
 from ort_parity.judge.evidence import Evidence, StoredObservation, bindings_of
@@ -44,6 +44,11 @@ def refused_standard_case(stored: StoredObservation) -> bool:
 def ran_out_of_memory(stored: StoredObservation) -> bool:
     """Whether the binding was refused memory. Where every binding was, the machine is too small."""
     return stored.observation.outcome == "error" and is_failed_allocation(stored.observation.message)
+
+
+def lacked_a_locale(stored: StoredObservation) -> bool:
+    """Whether the binding could not open the model for want of a locale, which is the machine's to have."""
+    return stored.observation.outcome == "error" and missing_locale(stored.observation.message) is not None
 
 
 def _each_binding_agrees_with_itself(comparer: CheckComparer) -> Iterator[Fault]:
@@ -133,7 +138,10 @@ def _predictions_of_all_bindings_hold(comparer: CheckComparer) -> Iterator[Fault
         predictions = comparer.predicted_of_all[stored]
         differing = {mismatch.name for mismatch in comparer.against_expected(stored).mismatches}
         for predicted in predictions:
-            if differing.isdisjoint(predicted.prediction.departs):
+            miss = first_miss(predicted.prediction, stored)
+            if miss:
+                yield faults.MissedPrediction("wrong", [stored], predicted, miss)
+            elif differing.isdisjoint(predicted.prediction.departs):
                 yield faults.NeedlessPrediction("wrong", everyone, predicted)
         unexcused = comparer.unexcused_against_expected(stored)
         if unexcused:
@@ -147,7 +155,8 @@ def _endings_are_as_expected(comparer: CheckComparer) -> Iterator[Fault]:
             continue
         # Where every binding does this, the check is not run. Where only some do, they disagree.
         could_not_run = rejected_generated_inputs(comparer.evidence, stored) or refused_standard_case(stored)
-        if not could_not_run and not ran_out_of_memory(stored):
+        machine_at_fault = ran_out_of_memory(stored) or lacked_a_locale(stored)
+        if not could_not_run and not machine_at_fault:
             suspects.append(stored)
     if suspects:
         yield faults.UnexpectedEnding("wrong", suspects)

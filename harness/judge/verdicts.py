@@ -17,7 +17,13 @@ from ort_parity.judge.faults import Fault
 from ort_parity.judge.findings import Verdict
 from ort_parity.judge.merging import Release, group_by_release
 from ort_parity.judge.predictions import Predictions
-from ort_parity.judge.rules import find_faults, ran_out_of_memory, refused_standard_case, rejected_generated_inputs
+from ort_parity.judge.rules import (
+    find_faults,
+    lacked_a_locale,
+    ran_out_of_memory,
+    refused_standard_case,
+    rejected_generated_inputs,
+)
 from ort_parity.store.reader import StoredRun
 
 # Why a check with no fault still shows nothing.
@@ -27,6 +33,7 @@ Obstacle: TypeAlias = Literal[
     "inputs-rejected",
     "out-of-memory",
     "case-refused",
+    "lacks-locale",
     "outputs-empty",
     "no-values",
     "declined",
@@ -180,6 +187,8 @@ def _obstacle(comparer: CheckComparer) -> Obstacle | None:
         return "out-of-memory"
     if any(refused_standard_case(stored) for stored in unpredicted):
         return "case-refused"
+    if any(lacked_a_locale(stored) for stored in failed):
+        return "lacks-locale"
     if any(terms.generated_inputs for terms in evidence.all_terms) and _every_output_is_empty_or_nan(comparer):
         return "outputs-empty"
     if evidence.check.expect is None and not all(own_outputs(stored) for stored in unpredicted):

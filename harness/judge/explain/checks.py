@@ -64,6 +64,9 @@ def tolerances_in_force(checks: Sequence[JudgedCheck]) -> list[str]:
                 for table, over in ((stated.atol, override.atol), (stated.rtol, override.rtol))
             ]
             spelt.update(spell_tolerances(Tolerances(*in_force)))
+        states_some = {stated != Tolerances() for stated in check.comparer.tolerances}
+        if states_some == {True, False} and override == Tolerances():
+            spelt.add("the default in another run")
     return sorted(spelt)
 
 
@@ -91,6 +94,8 @@ def why_not_run(check: JudgedCheck, obstacle: Obstacle) -> str:
             return f"{who(unpredicted)} ran out of memory"
         case "case-refused":
             return f"ONNX Runtime refuses it: {wording.refusal(unpredicted[0].observation)}"
+        case "lacks-locale":
+            return "this machine lacks a locale that the model needs"
         case "outputs-empty":
             return "with the generated inputs, every output is empty or NaN"
         case "no-values":
@@ -176,6 +181,9 @@ def _not_compared(check: JudgedCheck) -> list[str]:
         alone = [name for name in uncovered if name not in compared]
         if alone:
             notes.append(f"the known difference leaves no two bindings to compare {_output_names(alone)} in")
+    unbounded = [name for stored in evidence.observations for name in check.comparer.unbounded(stored)]
+    if unbounded:
+        notes.append(f"the known difference lets {_output_names(unbounded)} be any distance from the expected output")
     if evidence.check.terms.producers and len(evidence.bindings) == 1:
         notes.append("no other binding ran to compare the inner tensors with")
     for option in evidence.check.terms.given_options:

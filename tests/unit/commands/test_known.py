@@ -39,3 +39,11 @@ def test_a_draft_makes_the_check_known(draft, made, tmp_path):
 def test_an_unstable_check_gets_no_entry(draft):
     text = draft(run(everyone(ok(y=1), java=[ok(y=2), ok(y=3)])))
     assert (tomllib.loads(text), "No entry can predict model/m/cpu (unstable)" in text) == ({}, True)
+
+
+@pytest.mark.parametrize("expect", [expected(y=1), expected(y=(1, float("nan")))])
+def test_a_draft_for_a_difference_with_no_distance_accepts_only_those_values(draft, expect, tmp_path):
+    (tmp_path / "known.toml").write_text(draft(run(everyone(ok(y=(1, 2))), expect=expect)))
+    (amendment,) = read_amendments([tmp_path / "known.toml"])
+    verdicts = [verdict(run(everyone(ok(y=y)), expect=expect), known=amendment.difference) for y in ((1, 2), (9, 2))]
+    assert verdicts == ["known", "wrong"]

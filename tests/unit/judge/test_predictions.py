@@ -347,3 +347,12 @@ def test_a_symptom_of_format_1_can_have_a_trait():
     known = [with_symptom(outcome="crash", trait="empty-optional-output")]
     assert verdict(standard({"java": CRASH}, output=None, known=known, format=1)) == "known"
     assert verdict(standard({"java": CRASH}, known=known, format=1)) == "differ"
+
+
+def test_an_output_that_may_be_any_distance_from_the_expected_one_was_not_held_to_it():
+    made = run({"java": ok(y=2)}, expect=expected(y=1))
+    judged = report(made, known=[entry("all", departs=("y",))])
+    note = "the known difference lets y be any distance from the expected output"
+    assert (judged.passed, judged.checks[0].not_compared) == (False, [note])
+    judged = report(made, known=[entry("all", departs=("y",), within=1)])
+    assert (judged.passed, judged.checks[0].not_compared) == (True, [])

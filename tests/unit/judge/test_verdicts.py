@@ -337,3 +337,16 @@ def test_a_failed_allocation_is_the_machines_only_where_every_binding_meets_it()
     assert outcome(everyone(ok(y=1), java=refused)) == ("differ", ["java"])
     assert outcome(everyone(replace(refused, outcome="crash")))[0] == "wrong"
     assert outcome(everyone(refused), expect=Expected(failure=Failure("run", "FAIL")))[0] == "match"
+
+
+def test_a_locale_that_the_machine_lacks_is_no_difference():
+    refused = error(stage="open", message="Failed to construct locale with name:en_US.UTF-8:not valid")
+    judged = report(run(everyone(refused)))
+    assert (judged.checks[0].verdict, judged.exit_status) == ("not-run", 3)
+    assert judged.gaps == [
+        "model/m/cpu needs the locale en_US.UTF-8, which this machine lacks. "
+        "Install it, as with `locale-gen en_US.UTF-8`."
+    ]
+    assert outcome(everyone(ok(y=1), java=refused)) == ("differ", ["java"])
+    assert outcome(everyone(replace(refused, outcome="crash")))[0] == "wrong"
+    assert not report(run(everyone(refused), terms=Terms(standard_case=True))).gaps
