@@ -89,7 +89,9 @@ class ChangeFinder:
     ) -> list[Mismatch]:
         if not mismatches:
             return []
-        repaired = self._wrong_names(before) - self._wrong_names(after)
+        # The new run may expect something else than the old one did.
+        wrong_now = {mismatch.name for mismatch in self._new.comparer.unexcused_against_expected(after)}
+        repaired = self._wrong_names(before) - self._wrong_names(after) - wrong_now
         return [mismatch for mismatch in mismatches if mismatch.name not in repaired]
 
     def _change_of_ending(self, before: StoredObservation, after: StoredObservation) -> ChangeKind:

@@ -60,9 +60,13 @@ def should_be_as_fast(left: StoredObservation, right: StoredObservation) -> bool
         left_machine.cpu == right_machine.cpu
         and left_machine.gpu == right_machine.gpu
         and _same_cpu_features(left_machine, right_machine)
-        # More threads than cores run no faster.
-        and min(thread_count(left), left_machine.cores) == min(thread_count(right), right_machine.cores)
+        and parallel_threads(left) == parallel_threads(right)
     )
+
+
+def parallel_threads(stored: StoredObservation) -> int:
+    """How many of its threads could run at once. More threads than cores run no faster."""
+    return min(thread_count(stored), stored.run.header.machine.cores)
 
 
 def thread_count(stored: StoredObservation) -> int:
@@ -93,7 +97,7 @@ def _marks_of_work(run: StoredRun) -> Iterator[tuple[str, str]]:
     if run.header.library:
         yield "were made from different op-library sources", run.header.library.source_digest
     for check in run.checks.values():
-        yield f"ran {check.id} on different inputs or models", check.fingerprint
+        yield f"ran {check.id} on different inputs, models, options or expected outputs", check.fingerprint
         for name, digest in check.terms.dependencies.items():
             yield f"ran {check.id} with different builds of {name}", digest
 

@@ -79,7 +79,7 @@ def _whole_value_text(
     if actual is None:
         return "is missing"
     if expected is None:
-        return "should not be there"
+        return "is an extra value"
     if _kind(expected) != _kind(actual):
         return f"is {_kind(actual)}, not {_kind(expected)}"
     return f"is {_cut(spell(actual, actual_store))}, not {_cut(spell(expected, expected_store))}"

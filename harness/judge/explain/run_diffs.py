@@ -6,7 +6,7 @@ from typing import assert_never
 from ort_parity.core.wording import counted, names
 from ort_parity.errors import listing
 from ort_parity.judge.changes import ChangeKind
-from ort_parity.judge.comparability import thread_count
+from ort_parity.judge.comparability import parallel_threads
 from ort_parity.judge.conclusion import Conclusion
 from ort_parity.judge.diff_report import DiffReport
 from ort_parity.judge.explain.changes import describe_changes
@@ -24,6 +24,8 @@ _STOPPED = "No longer run"
 _SLOWER = f"Over {GROWTH_LIMIT} times slower"
 _UNLIKE = "Not comparable: the inputs differ"
 _FIXED = "Fixed"
+_REPAIRED = "Moved to what the old run held to be right"
+_HELD_TO_LESS = "No longer failing, but not held to the same terms"
 _STILL = "Differences in both runs"
 _DRIFTED = "Outputs that moved within tolerance"
 _ERRORS = "Errors that changed"
@@ -34,7 +36,7 @@ _UNCOMPARED = "Not compared"
 _ADDED = "Checks added"
 _GONE = "Checks gone"
 _HEADINGS = (
-    *(_SETUP, _NEW, _MOVED, _STOPPED, _SLOWER, _UNLIKE, _FIXED, _STILL),
+    *(_SETUP, _NEW, _MOVED, _STOPPED, _SLOWER, _UNLIKE, _FIXED, _REPAIRED, _HELD_TO_LESS, _STILL),
     *(_DRIFTED, _ERRORS, _PLACED, _TIMES, _STARTED, _UNCOMPARED, _ADDED, _GONE),
 )
 _LEADS: dict[Safety, str] = {
@@ -73,14 +75,17 @@ def _answer(diff: RunDiff) -> str:
     else:
         lead = _LEADS[diff.safety]
     old, new = diff.old.releases[0].release.name, diff.new.releases[0].release.name
-    answer = f"{lead} from {old} to {new}, over {counted(len(diff.shared), 'check')} in both"
+    scope = f"from {old} to {new}, over {counted(len(diff.shared), 'check')} in both"
     tolerances = tolerances_in_force([side for check in diff.shared for side in (check.old, check.new)])
     if tolerances:
-        answer += f", with {listing(tolerances, limit=4)}"
-    sentences = [f"{answer}."]
+        scope += f", with {listing(tolerances, limit=4)}"
+    sentences = [f"{lead} {scope}." if diff.safety in ("safe", "not-safe") else f"{lead} ({scope})."]
     uncompared = len(diff.shared) - len(diff.compared) + len(diff.gone)
     if uncompared:
         sentences.append(f"{counted(uncompared, 'check')} of the old run could not be compared.")
+    unjudged = [check for check in diff.shared if not all(timing.comparable for timing in check.timings)]
+    if unjudged:
+        sentences.append(f"The times of {counted(len(unjudged), 'check')} were not judged.")
     unpaired = sorted({binding for check in diff.compared for binding in check.unpaired})
     if unpaired:
         sentences.append(f"Not compared where only one run has it: {names(unpaired)}.")
@@ -127,6 +132,10 @@ def _lines(check: CheckDiff) -> Iterator[tuple[str, str]]:
     if not regression:
         if new.faults:
             yield _STILL, f"{id} in {names(new.departing)} ({new.verdict})"
+        elif old.faults and not check.fixed and not new.obstacle:
+            yield _HELD_TO_LESS, f"{id} in {names(old.departing)} ({old.verdict} to {new.verdict})"
+        if old.departing and not check.fixed:
+            yield from ((_REPAIRED, f"{id} {phrase}") for phrase in _changes(check, "repaired"))
         yield from ((_DRIFTED, f"{id} {phrase}") for phrase in _changes(check, "drifted"))
         yield from ((_PLACED, f"{id} {phrase}") for phrase in _changes(check, "placed-otherwise"))
     if not check.same_inputs:
@@ -170,6 +179,12 @@ def _timing(timing: Timing) -> str:
     if timing.old_seconds:
         text += f" ({timing.new_seconds / timing.old_seconds:.2f} times)"
     if not timing.comparable:
-        threads = f"{thread_count(timing.before)} to {thread_count(timing.after)}"
-        text += f", not judged, since the machine or the thread count ({threads}) changed"
+        text += f", not judged, since {_why_unlike(timing)}"
     return text
+
+
+def _why_unlike(timing: Timing) -> str:
+    before, after = parallel_threads(timing.before), parallel_threads(timing.after)
+    if before != after:
+        return f"the threads that can run at once went from {before} to {after}"
+    return "the CPU or the GPU changed"

@@ -18,7 +18,7 @@ def setup_changes(old: JudgedCheck, new: JudgedCheck) -> Iterator[str]:
     before, after = _facts(old), _facts(new)
     for name in {**before, **after}:
         if before.get(name) != after.get(name):
-            yield f"{name}: {before.get(name, 'not set')} to {after.get(name, 'not set')}"
+            yield f"{name}: {before.get(name, '(unset)')} to {after.get(name, '(unset)')}"
     if old.evidence.check.expect != new.evidence.check.expect:
         yield "the expected outputs changed"
     if not old.evidence.observations or not new.evidence.observations:
@@ -27,6 +27,7 @@ def setup_changes(old: JudgedCheck, new: JudgedCheck) -> Iterator[str]:
     for name, old_value, new_value in (
         ("the CPU", was.run.header.machine.cpu, now.run.header.machine.cpu),
         ("the GPU", was.run.header.machine.gpu, now.run.header.machine.gpu),
+        ("the usable cores", was.run.header.machine.cores, now.run.header.machine.cores),
         ("the thread count", counted(thread_count(was), "thread"), counted(thread_count(now), "thread")),
     ):
         if old_value != new_value:

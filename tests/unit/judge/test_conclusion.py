@@ -90,6 +90,7 @@ def test_a_stated_tolerance_is_in_the_answer():
     assert report(made).answer.startswith("Parity within the stated tolerance: 1 match (atol y:5, rtol 0.1; ONNX")
     assert report(made, tolerances=atol(100)).tolerances == ["atol 100", "rtol 0.1"]
     assert verdict(made, tolerances=atol(0.5)) == "differ"
+    assert report(made, run(OFF)).tolerances == ["atol y:5", "rtol 0.1", "the default in another run"]
 
 
 def test_a_tolerance_must_name_an_output():
@@ -145,7 +146,7 @@ def with_dependency(digest, name="libdep.so"):
 @pytest.mark.parametrize(
     ("first", "second", "words"),
     [
-        ({}, {"inputs": (2,)}, "ran model/m/cpu on different inputs or models"),
+        ({}, {"inputs": (2,)}, "ran model/m/cpu on different inputs, models, options or expected outputs"),
         ({"library": Library("a", "1")}, {"library": Library("a", "2")}, "were made from different op-library sources"),
         ({}, {"packages": {"python": "x", "java": "digest", "dotnet": "x"}}, "were made from different java packages"),
         (
@@ -222,7 +223,7 @@ def test_the_answer_says_when_outputs_move_between_releases(later, lead, moves):
 def test_an_output_that_a_release_repairs_has_moved_too():
     (move,) = report(run(OFF), run(SOUND, version="1.32.0")).moves
     assert move.text.startswith("in java: y differs")
-    assert move.text.endswith("1.29.0 2.0, 1.32.0 1.0")
+    assert move.text.endswith("1.29.0 has 2.0, 1.32.0 has 1.0")
 
 
 def test_releases_that_ran_on_other_inputs_are_not_compared():

@@ -30,6 +30,7 @@ from support.made_up import (
 NEW, MOVED, STOPPED = "New differences", "Outputs that moved beyond tolerance", "No longer run"
 DRIFTED, STILL, ERRORS = "Outputs that moved within tolerance", "Differences in both runs", "Errors that changed"
 SETUP, SLOWER = "What changed in the setup", "Over 2 times slower"
+REPAIRED, LESS = "Moved to what the old run held to be right", "No longer failing, but not held to the same terms"
 SOUND, OFF = everyone(ok(y=1)), everyone(ok(y=1), java=ok(y=2))
 HANG = replace(CRASH, outcome="timeout")
 
@@ -90,7 +91,7 @@ def java(seen):
         ({"java": ok(y=1)}, {"python": ok(y=1)}, 3, []),
         ({"java": ok(y=1)}, SOUND, 0, []),
         (OFF, {"java": ok(y=2), "dotnet": ok(y=1)}, 1, [NEW]),
-        (OFF, {"python": ok(y=1), "dotnet": ok(y=1)}, 0, []),
+        (OFF, {"python": ok(y=1), "dotnet": ok(y=1)}, 0, [LESS]),
         (java([ok(y=1), ok(y=2)]), java([ok(y=2), ok(y=1)]), 0, [STILL]),
         (java([ok(y=1), ok(y=2)]), java([ok(y=1), ok(y=3)]), 1, [MOVED]),
         (java([ok(y=1), ok(y=2)]), SOUND, 0, ["Fixed"]),
@@ -112,13 +113,29 @@ def test_bindings_that_now_agree_on_a_third_value_are_not_fixed():
 def test_a_repair_of_one_output_excuses_no_move_of_another():
     old = everyone(ok(y=1, z=1), java=ok(y=2, z=5))
     assert upgrade(old, everyone(ok(y=1, z=1), java=ok(y=1, z=6))) == (1, [MOVED])
-    assert upgrade(old, everyone(ok(y=1, z=1), java=ok(y=1, z=5))) == (0, [STILL])
+    assert upgrade(old, everyone(ok(y=1, z=1), java=ok(y=1, z=5))) == (0, [REPAIRED, STILL])
 
 
 def test_a_move_to_the_expected_output_is_a_repair_but_not_to_a_new_one():
     old = run(everyone(ok(y=2)), expect=expected(y=1))
     assert result(old, run(SOUND, expect=expected(y=1))) == (0, ["Fixed"])
     assert result(old, run(everyone(ok(y=3)), expect=expected(y=3))) == (1, [MOVED])
+    assert result(old, run(SOUND, expect=expected(y=2))) == (1, [MOVED])
+
+
+def test_a_repair_is_listed_though_a_binding_is_missing_from_the_new_run():
+    old, new = run(everyone(ok(y=2)), expect=expected(y=1)), run({"java": ok(y=1)}, expect=expected(y=1))
+    (line,) = diff(old, new).sections[REPAIRED]
+    assert line.endswith("old 2.0, new 1.0")
+
+
+def test_times_that_were_not_judged_are_in_the_answer_with_their_cause():
+    old, new = run({"java": timed(ok(y=1))}), {"java": timed(ok(y=1), 29)}
+    found = diff(old, run(new, machine=replace(MACHINE, cores=1)))
+    assert found.answer.endswith("The times of 1 check were not judged.")
+    assert found.sections["Times"][0].endswith("the threads that can run at once went from 4 to 1")
+    assert found.sections[SETUP] == ["the usable cores: 4 to 1, in model/m/cpu"]
+    assert diff(old, run(new, machine=OTHER_CPU)).sections["Times"][0].endswith("the CPU or the GPU changed")
 
 
 def test_an_expected_refusal_that_stops_is_a_regression():
@@ -131,10 +148,10 @@ def test_known_differences():
     dotnet_off = {"dotnet": ok(y=3)}
     assert upgrade(SOUND | dotnet_off, OFF | dotnet_off, known=known) == (1, [NEW])
     assert upgrade(SOUND | dotnet_off, SOUND | dotnet_off, known=known[1:]) == (0, [])
-    assert upgrade(OFF | dotnet_off, OFF | dotnet_off, known=known) == (0, [])
+    assert upgrade(OFF | dotnet_off, OFF | dotnet_off, known=known) == (0, [LESS])
     assert upgrade({"python": ok(y=1)}, OFF | dotnet_off, known=known) == (0, [])
     assert result(run(OFF, known=[entry("java", values={"y": 2})]), run(SOUND)) == (0, ["Fixed"])
-    assert result(run(OFF), run(OFF, version="1.32.0"), known=known[:1]) == (0, [])
+    assert result(run(OFF), run(OFF, version="1.32.0"), known=known[:1]) == (0, [LESS])
 
 
 def test_a_case_that_a_later_release_first_runs_is_no_regression():
@@ -182,7 +199,7 @@ def test_only_a_new_failure_at_exit_is_a_regression():
 @pytest.mark.parametrize(
     ("keywords", "status", "lead"),
     [
-        ({"seal": None}, 3, "Cannot tell from"),
+        ({"seal": None}, 3, "Cannot tell (from 1.29.0 to 1.29.0, over"),
         ({"inputs": (2,)}, 2, "Cannot tell: the inputs differ"),
         ({"inputs": (1, 1)}, 0, "No regression"),
     ],
@@ -194,7 +211,7 @@ def test_what_cannot_be_told_on_either_side(keywords, status, lead):
 
 def test_other_inputs_hide_no_new_difference_and_fix_nothing():
     assert result(run(SOUND), run(OFF, inputs=(2,))) == (1, [NEW, "Not comparable: the inputs differ"])
-    assert result(run(OFF), run(SOUND, inputs=(2,))) == (2, ["Not comparable: the inputs differ"])
+    assert result(run(OFF), run(SOUND, inputs=(2,))) == (2, ["Not comparable: the inputs differ", LESS])
     assert result(run({"python": ok(y=1)}), run({"java": ok(y=1)}, inputs=(2,)))[0] == 3
 
 
@@ -217,7 +234,7 @@ def test_both_runs_tolerances_must_be_met_unless_the_diff_states_its_own():
     assert result(run(SOUND, terms=loose), run(moved, terms=loose))[0] == 0
     assert diff(run(SOUND), run(moved), tolerances=atol(1)).answer.endswith("in both, with atol 1.")
     assert diff(run(SOUND), run(moved), tolerances=atol(1)).exit_status == 0
-    assert result(run(OFF), run(OFF, terms=loose)) == (0, [])
+    assert result(run(OFF), run(OFF, terms=loose)) == (0, [LESS])
     with pytest.raises(InputError, match="no output 'z'"):
         diff(run(SOUND), run(SOUND), tolerances=atol(1, "z"))
 
@@ -294,7 +311,7 @@ def test_the_setup_is_shown_with_its_old_and_new_values():
         "the library libdep.so: d1 to d2",
         "the session option optimization_level: all to basic",
         "the provider option cuda:use_tf32: 1 to 0",
-        "the tolerance: not set to atol 1",
+        "the tolerance: (unset) to atol 1",
         "the expected outputs changed",
     ]
     assert SETUP not in diff(old, old).sections
@@ -335,7 +352,7 @@ def on_gpu(*ops, options=(), never_on_cpu=("A", "B"), read_back=None):
     ],
 )
 def test_asking_for_less_fixes_nothing(old, new):
-    assert result(old, new) == (0, [])
+    assert result(old, new) == (0, [LESS])
 
 
 def test_a_run_that_was_never_bit_exact_can_be_fixed_too():

@@ -26,7 +26,7 @@ def renderings(judged, folder):
         (report(run(SOUND, terms=Terms(tolerances=atol(0.5, "y")))), "atol y:0.5"),
         (report(run(SOUND, expect=expected(y=1, partial=True))), "no expected value for z"),
         (report(run(SOUND), run(everyone(ok(y=2, z=1)), version="1.32.0")), "outputs moved beyond tolerance"),
-        (report(run(SOUND), run(everyone(ok(y=2, z=1)), version="1.32.0")), "1.29.0 1.0, 1.32.0 2.0"),
+        (report(run(SOUND), run(everyone(ok(y=2, z=1)), version="1.32.0")), "1.29.0 has 1.0, 1.32.0 has 2.0"),
         (report_of_failure("There is no such model.", 2), "There is no such model."),
     ],
 )

@@ -108,7 +108,7 @@ def test_the_default_tolerance_does_not_swallow_a_small_tensor():
     ("left", "right", "words"),
     [
         ({"y": floats(1), "z": floats(1)}, {"y": floats(1)}, "is missing"),
-        ({"y": floats(1)}, {"y": floats(1), "z": floats(1)}, "should not be there"),
+        ({"y": floats(1)}, {"y": floats(1), "z": floats(1)}, "is an extra value"),
         (np.zeros(2, np.float32), np.zeros(2, np.int32), "is int32[2], not float32[2]"),
         (np.zeros((2, 3)), np.zeros((3, 2)), "is float64[3,2], not float64[2,3]"),
         (np.zeros(()), np.zeros(1), "is float64[1], not float64[]"),
