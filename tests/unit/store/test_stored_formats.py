@@ -6,6 +6,7 @@ from functools import partial
 
 import pytest
 
+from ort_parity.store.records import FORMAT
 from support import ROOT
 from support.in_process import call_main
 
@@ -37,3 +38,8 @@ def test_a_stored_run_gives_its_verdicts(cli, stored):
     assert len(checks["model/model/cpu/bench"]["bindings"]["dotnet"]["costs"]["latency"]) == 101
     assert {row["key"] for row in result.report["options"]} == {"use_tf32"}
     assert cli("diff", stored / "run", "parity-run").status == 0
+
+
+def test_every_format_has_a_stored_run():
+    formats = {folder.name: json.loads((folder / "run/run.json").read_text())["format"] for folder in FORMATS}
+    assert formats == {f"format-{number}": number for number in range(1, FORMAT + 1)}
