@@ -195,7 +195,7 @@ class Tensors(ListKind):
     words = "several"
 
     def parse(self, words: Sequence[str]) -> object:
-        return _rejoined(words)
+        return rejoined(words)
 
     def convert(self, value: object, folder: Path) -> tuple[Any, ...]:
         # An array can be iterated over, but its rows are no more use than it is.
@@ -209,7 +209,7 @@ class Tensors(ListKind):
             return parse_source(item, folder)
         if isinstance(item, os.PathLike):
             return parse_source(as_path(item, Path()), folder)
-        raise InputError(f"A {type(item).__name__} has no name to go by", 'Give a dict, as in {"input": array}.')
+        raise InputError(f"this {type(item).__name__} has no name to go by", 'Give a dict, as in {"input": array}.')
 
 
 @dataclass(frozen=True)
@@ -251,7 +251,7 @@ class ByName(TableKind):
 
     def parse(self, words: Sequence[str]) -> object:
         table = {}
-        for word in _rejoined(words):
+        for word in rejoined(words):
             # The last colon, since names may hold them, as TensorFlow's do.
             name, _, text = word.rpartition(":")
             table[name] = self.parse_item(text.strip())
@@ -346,7 +346,16 @@ class Packages(TableKind):
     def convert(self, value: object, folder: Path) -> dict[str, tuple[Path, ...]]:
         if not isinstance(value, Mapping):
             raise wrong_type(value, "a table of files by binding")
-        return {_as_binding(binding): Paths().convert(files, folder) for binding, files in value.items()}
+        packages = {_as_binding(binding): Paths().convert(files, folder) for binding, files in value.items()}
+        for binding, files in packages.items():
+            if not files:
+                raise InputError(f"the list for {binding} is empty", "Give at least one file, or leave it out.")
+        return packages
+
+
+def empty_list() -> InputError:
+    """The error for a list with nothing in it, where that is not the same as giving none."""
+    return InputError("the list is empty", "Give at least one, or leave it out.")
 
 
 def wrong_type(value: object, expected: str) -> InputError:
@@ -434,8 +443,8 @@ def _flattened(table: Mapping[Any, object], separator: str) -> dict[str, object]
     return flat
 
 
-def _rejoined(words: Sequence[str]) -> list[str]:
-    """The shell splits `x:[1, 3]` at its space."""
+def rejoined(words: Sequence[str]) -> list[str]:
+    """The words as they were meant, where the shell has split `x:[1, 3]` at its space."""
     joined: list[str] = []
     for word in words:
         if joined and joined[-1].endswith(","):

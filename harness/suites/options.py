@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
 from ort_parity.errors import InputError, choices_remedy
-from ort_parity.suites.option_kinds import Kind
+from ort_parity.suites.option_kinds import Kind, empty_list
 
 # The options that someone has set, by key, as `Option.convert` gives them. One that was left out is absent.
 Given: TypeAlias = Mapping[str, Any]
@@ -36,6 +36,9 @@ class Option:
     # Other names for its key.
     aliases: tuple[str, ...] = ()
     suite_tables: tuple[SuiteTable, ...] = ()
+    # True if an empty list asks for no more than silence does. Any other is refused: it is what a glob that matched
+    # nothing gives, and to go on with the default would check something other than what was meant.
+    may_be_empty: bool = False
     # False if it is left out of the command that a report gives for running one check again.
     in_rerun: bool = True
     # Its suite key and its API keyword: the name of its field.
@@ -54,9 +57,12 @@ class Option:
     def convert(self, value: object, folder: Path) -> Any:
         """A suite's or a keyword's value, validated and in its one form."""
         try:
-            return self.kind.convert(value, folder)
+            converted = self.kind.convert(value, folder)
         except RecursionError:
             raise InputError("it is nested too deeply", "Flatten it.") from None
+        if converted == () and not self.may_be_empty:
+            raise empty_list()
+        return converted
 
 
 def option(*flags: str, kind: Kind, default: Any = None, **details: Any) -> Any:
@@ -85,7 +91,7 @@ def read_options(values: Mapping[str, object], options: Mapping[str, Option], fo
                 continue
             option = by_name[name]
             converted = option.convert(value, folder)
-            # An empty list or table asks for nothing, so a default or a suite's value still holds.
+            # An empty table, or a list that may be empty, adds nothing to a default or a suite's value.
             if isinstance(converted, tuple | dict) and not converted:
                 continue
             if option.key in given:

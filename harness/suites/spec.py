@@ -69,6 +69,7 @@ class ModelSpec:
         default=(),
         metavar="OP",
         help="a custom op that may stay on the CPU; repeatable",
+        may_be_empty=True,
         suite_tables=_MODEL,
     )
     input_shapes: Mapping[str, Sequence[int]] = _input_option(
@@ -225,7 +226,12 @@ class RunSpec:
     )
     # A suite's own entries join its files here.
     known: "Sequence[Path | KnownDifference]" = _run_option(
-        "--known", kind=kinds.Paths(), default=(), metavar="FILE", help="add or retire known differences; repeatable"
+        "--known",
+        kind=kinds.Paths(),
+        default=(),
+        metavar="FILE",
+        help="add or retire known differences; repeatable",
+        may_be_empty=True,
     )
     timeout: float = _run_option(
         "--timeout",

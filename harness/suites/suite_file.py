@@ -12,7 +12,7 @@ from ort_parity.catalogue.known import validated
 from ort_parity.core.known import KnownDifference
 from ort_parity.core.toml_files import convert_table, read_table
 from ort_parity.errors import InputError, choices_remedy
-from ort_parity.suites.option_kinds import as_path, items_of
+from ort_parity.suites.option_kinds import as_path, empty_list, items_of
 from ort_parity.suites.options import Given, Option, SuiteTable, combine, located, only, read_options
 from ort_parity.suites.spec import ALL_OPTIONS, MODEL_OPTIONS, RUN_OPTIONS, ModelOnProviders, ModelSpec, RunSpec
 
@@ -95,6 +95,9 @@ def _require_distinct_ids(models: list[ModelOnProviders], path: Path) -> None:
 def _read_versions(table: Mapping[str, Any], folder: Path, lead: str) -> list[Mapping[str, str]]:
     if "ort_versions" in table and "ort_version" in table:
         raise InputError(f"{lead}ort_version: there is also ort_versions", "Keep one.")
+    if table.get("ort_versions") == []:
+        with located(f"{lead}ort_versions"):
+            raise empty_list()
     versions = []
     for index, value in enumerate(items_of(table.get("ort_versions", []))):
         with located(f"{lead}ort_versions[{index}]"):

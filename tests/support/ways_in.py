@@ -126,7 +126,7 @@ def by_a_run(scenario):
 def by_the_api(scenario):
     with _folder() as folder, _fake_workers(scenario), Parity(bindings=list(scenario.seen), out=folder) as parity:
         model, known = _users_files(scenario, folder)
-        expected = [{name: [y] for name, y in scenario.expected.items()}] if scenario.expected else []
+        expected = [{name: [y] for name, y in scenario.expected.items()}] if scenario.expected else None
         result = parity.check(model, expected=expected, atol=scenario.atol, known=known)
         return _answer(result.report)._replace(passed=bool(result))
 

@@ -161,6 +161,33 @@ def test_a_value_of_the_wrong_type_is_bad_input(key):
             from_keywords(**{key: value})
 
 
+@pytest.mark.parametrize(
+    "key", ["libraries", "load_inputs", "load_outputs", "onnx_outputs", "bindings", "providers", "select"]
+)
+def test_an_empty_list_is_not_taken_for_the_default(key):
+    for name in (key, *ALL_OPTIONS[key].aliases):
+        for nothing in ([], (), Path().glob("*.none")):
+            with pytest.raises(InputError, match=f"Argument {name}: the list is empty"):
+                from_keywords(**{name: nothing})
+    for suite in suites_with(key, []):
+        with pytest.raises(InputError, match=f"{key}: the list is empty"):
+            from_suite(suite)
+
+
+def test_an_empty_list_of_packages_is_not_taken_for_the_released_one():
+    with pytest.raises(InputError, match="the list for java is empty"):
+        from_keywords(packages={"java": []})
+
+
+def test_what_only_adds_settings_or_excuses_may_be_empty():
+    assert meaning(from_keywords(known=[], allow_cpu=[], atol={}, session_options={})) == meaning(from_keywords())
+
+
+def test_an_array_with_no_name_is_refused():
+    with pytest.raises(InputError, match="Argument inputs: this ndarray has no name"):
+        from_keywords(inputs=np.ones(2))
+
+
 def test_numpys_numbers_and_any_iterable_will_do():
     plan = from_keywords(seed=np.int64(7), input_shapes={"x": np.array([1, 3])}, libraries=Path().glob("*.bin"))
     assert meaning(plan) == meaning(from_flags("--seed 7 --input-shapes x:[1,3] --library a.bin"))
@@ -197,6 +224,7 @@ def test_a_models_values_add_to_the_suites_and_the_callers_override_them():
     [
         ("{model}input_shape.x = [1]", r"model\[0\].input_shape: .* Did you mean 'input_shapes'"),
         ("ort-versions = []\n{model}", "Did you mean 'ort_versions'"),
+        ("ort_versions = []\n{model}", "ort_versions: the list is empty"),
         ("[[models]]", "Did you mean 'model'"),
         ("", "has no model"),
         ("model = 1", "at model: expected `array`"),
