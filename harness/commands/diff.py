@@ -1,17 +1,20 @@
 """`diff`: what changed between two runs, or how two files or folders of tensors differ."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from ort_parity.commands.folders import gathered_folders
 from ort_parity.core.expectations import Tolerances
-from ort_parity.errors import InputError
+from ort_parity.errors import InputError, listing, reading
 from ort_parity.judge.diff_report import DiffReport
 from ort_parity.store.records import HEADER_FILE
+from ort_parity.suites.tensor_files.sources import parse_source
 
 
 def diff(old: str, new: str, known: Sequence[Path], tolerances: Tolerances) -> DiffReport:
     """Each side is a run folder, or else tensors as --load-inputs takes them. Imports only what that kind needs."""
-    old_is_run, new_is_run = Path(old, HEADER_FILE).exists(), Path(new, HEADER_FILE).exists()
+    old_is_run, new_is_run = _is_run(old), _is_run(new)
     if old_is_run != new_is_run:
         raise InputError(
             f"{new if old_is_run else old} is not a run folder, and the other is",
@@ -26,11 +29,30 @@ def diff(old: str, new: str, known: Sequence[Path], tolerances: Tolerances) -> D
     return diff_run_folders(Path(old), Path(new), known, tolerances)
 
 
+def _is_run(side: str) -> bool:
+    """Whether it is a run folder, as against tensors. Raises InputError if it is neither."""
+    if os.path.exists(Path(side, HEADER_FILE)):  # noqa: PTH110 (Path raises for a name that is too long)
+        return True
+    try:
+        path = parse_source(side).path
+    except InputError as error:
+        raise InputError(error.cause, "Name a run folder, or tensors as PATH or NAME:PATH.") from None
+    with reading("folder", path):
+        runs = sorted(header.parent for header in path.glob(f"*/{HEADER_FILE}"))
+    if not runs:
+        return False
+    merged = gathered_folders(path, bindings=(), out=None).merged
+    if merged in runs:
+        remedy = f"Name {merged}, where --gather has merged them."
+    else:
+        remedy = f"Name one: {listing([str(run) for run in runs])}."
+    raise InputError(f"{path} is not a run folder, but holds run folders", remedy)
+
+
 def _diff_tensor_files(old: str, new: str, tolerances: Tolerances) -> DiffReport:
     from ort_parity.judge.dumps import diff_dumps
     from ort_parity.judge.explain.dumps import describe_dump_diff
     from ort_parity.suites.tensor_files.dumps import read_dumps
-    from ort_parity.suites.tensor_files.sources import parse_source
 
     old_source, new_source = parse_source(old), parse_source(new)
     titles = old_source.path.name, new_source.path.name

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ort_parity.commands.merge import criteria_for
+from ort_parity.commands.releases import folders_by_release
 from ort_parity.core.expectations import Tolerances
 from ort_parity.errors import InputError
 from ort_parity.judge.diff_report import DiffReport
@@ -11,7 +12,6 @@ from ort_parity.judge.explain.run_diffs import describe_run_diff
 from ort_parity.judge.merging import group_by_release
 from ort_parity.judge.regressions import diff_runs
 from ort_parity.store.reader import StoredRun, open_runs
-from ort_parity.store.records import PARTS_FOLDER
 
 
 def diff_run_folders(old: Path, new: Path, known: Sequence[Path], tolerances: Tolerances) -> DiffReport:
@@ -25,8 +25,10 @@ def diff_run_folders(old: Path, new: Path, known: Sequence[Path], tolerances: To
 
 def _open_one_release(folder: Path) -> list[StoredRun]:
     runs = open_runs(folder)
-    if len(group_by_release(runs)) > 1:
-        raise InputError(
-            f"{folder} holds runs of several releases", f"Name one of the folders in {folder / PARTS_FOLDER}."
-        )
+    releases = group_by_release(runs)
+    if len(releases) > 1:
+        remedy = "Name one of those folders."
+        if any(len(release.runs) > 1 for release in releases):
+            remedy = "Merge the folders of one release with `ort-parity report`, and name the result."
+        raise InputError(f"{folder} holds runs of several releases: {folders_by_release(releases)}", remedy)
     return runs

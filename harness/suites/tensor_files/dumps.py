@@ -20,6 +20,7 @@ from ort_parity.suites.tensor_files.folders import UNREADABLE_SUFFIXES, files_un
 from ort_parity.suites.tensor_files.formats import apply_name, is_tensor_file, read_file
 from ort_parity.suites.tensor_files.numpy_files import read_raw
 from ort_parity.suites.tensor_files.sources import RawLayout, Source
+from ort_parity.suites.tensor_files.undeclared import recognised
 
 
 class Dumps(NamedTuple):
@@ -45,6 +46,11 @@ class _Entry:
     @property
     def name(self) -> str:
         return self.value.name or self.value.hint
+
+    @property
+    def is_nameless(self) -> bool:
+        """Whether it is a whole side, in a file that gives it no name. In a folder, a file's name is its value's."""
+        return self.value.name is None and not self.place
 
 
 def read_dumps(old: Source, new: Source) -> Dumps:
@@ -74,7 +80,7 @@ def _read_side(source: Source) -> tuple[list[_Entry], list[str]]:
         skipped = []
     if not entries:
         raise InputError(f"{source.path} holds no tensor", "Give a file or folder that does.")
-    return entries, skipped
+    return [replace(entry, value=recognised(entry.value)) for entry in entries], skipped
 
 
 def _read_folder(source: Source) -> tuple[list[_Entry], list[str]]:
@@ -140,8 +146,7 @@ def _number_data_sets(folders: set[Path]) -> dict[Path, int]:
 
 def _pair(old: list[_Entry], new: list[_Entry]) -> tuple[dict[str, FileValue], dict[str, FileValue]]:
     """Each side's values, under names that are the same for the two of a pair and different for any others."""
-    if len(old) == len(new) == 1:
-        # One value on each side: whatever they are called, they are the pair.
+    if len(old) == len(new) == 1 and (old[0].is_nameless or new[0].is_nameless or old[0].name == new[0].name):
         name = old[0].value.name or new[0].value.name or "the tensor"
         return {name: old[0].value}, {name: new[0].value}
     old, new = _borrow_names(old, new), _borrow_names(new, old)
@@ -194,10 +199,8 @@ def _is_empty_list(value: FileValue) -> bool:
 
 
 def _is_plain(value: FileValue) -> bool:
-    """Whether it is plain JSON, which has no element type of its own. A list of arrays is a sequence."""
-    if isinstance(value.content, list):
-        return not any(isinstance(item, np.ndarray) for item in value.content[:1])
-    return isinstance(value.content, int | float | str)
+    """Whether it is plain JSON, which has no element type of its own."""
+    return isinstance(value.content, list | int | float | str)
 
 
 def _typed_pair(old: FileValue, new: FileValue) -> tuple[Data, Data]:
