@@ -40,8 +40,12 @@ _EPILOG = (
 class _Parser(argparse.ArgumentParser):
     """Reports a usage error as any other bad input is reported."""
 
+    # Said first if an argument is missing.
+    advice = ""
+
     def error(self, message: str) -> NoReturn:
-        raise InputError(message[0].upper() + message[1:], f"See `{self.prog} --help`.")
+        advice = self.advice if "arguments are required" in message and "--" not in message else ""
+        raise InputError(message[0].upper() + message[1:], f"{advice}See `{self.prog} --help`.")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -85,12 +89,19 @@ def _dispatch(argv: list[str]) -> int:
     return InputError.status
 
 
-def _run_command(parser: argparse.ArgumentParser, argv: list[str]) -> int:
+def _run_command(parser: _Parser, argv: list[str]) -> int:
     refuse_shadowed_dependencies()
     require_room_to_start()
     command = importlib.import_module(f"ort_parity.cli.{argv[0]}")
     command.add_arguments(parser)
-    arguments = _parse(parser, argv[1:], argv)
+    # Late, since it imports the options.
+    from ort_parity.cli.value_lists import flags_with_lists, with_lists_ended
+
+    words = with_lists_ended(argv[1:])
+    greedy_flags = flags_with_lists(words)
+    if greedy_flags:
+        parser.advice = f"Put the model or the paths first, since {greedy_flags[-1]} takes the words after it. "
+    arguments = _parse(parser, words, argv)
     if arguments is None:
         return 0
     return int(command.execute(arguments))
