@@ -4,12 +4,13 @@ import tempfile
 from pathlib import Path
 
 from ort_parity.commands.progress import Progress
-from ort_parity.commands.repro.check_to_show import find_check
+from ort_parity.commands.repro.check_to_show import find_check, which_release
 from ort_parity.commands.repro.plain_steps import has_free_form_options
 from ort_parity.commands.repro.rendering import write_programs
 from ort_parity.commands.repro.shrinking import Shrunk, shrink
 from ort_parity.commands.repro.user_files import NamedFiles, approved_files
 from ort_parity.errors import InputError, writing
+from ort_parity.store.reader import open_runs
 from ort_parity.store.records import StoredCheck
 from ort_parity.store.signing import was_run_by_this_user
 
@@ -19,7 +20,8 @@ def write_bug_report(
 ) -> str:
     """Writes the check that matches the pattern into `out`. Returns what the user should know about it, or ""."""
     _require_new_or_empty(out)
-    original = find_check(run_folder, pattern)
+    runs = open_runs(run_folder)
+    original = find_check(runs, pattern)
     user_files = approved_files(original.run, original.check, named)
     out = out.absolute()
     with writing(out):
@@ -34,7 +36,8 @@ def write_bug_report(
             out.mkdir(exist_ok=True)
             for written in draft.iterdir():
                 written.rename(out / written.name)
-    return note
+    # Only for the user, since the folders that it names mean nothing to whoever is sent the report.
+    return f"{which_release(original.finding, runs)} {note}".strip()
 
 
 def _require_new_or_empty(out: Path) -> None:

@@ -1,18 +1,18 @@
 """Finds the one check of a run folder that a bug report is to show."""
 
 import copy
-from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from ort_parity.commands.releases import folders_by_release
 from ort_parity.core.selection import select_ids
 from ort_parity.errors import InputError, listing
 from ort_parity.judge.conclusion import judge
 from ort_parity.judge.criteria import Criteria
 from ort_parity.judge.findings import FAILING, Finding
 from ort_parity.judge.merging import group_by_release
-from ort_parity.store.reader import StoredRun, open_runs
+from ort_parity.store.reader import StoredRun
 from ort_parity.store.records import StoredCheck
 from ort_parity.store.signing import was_run_by_this_user
 
@@ -25,9 +25,8 @@ class CheckToShow(NamedTuple):
     finding: Finding
 
 
-def find_check(folder: Path, pattern: str) -> CheckToShow:
+def find_check(runs: list[StoredRun], pattern: str) -> CheckToShow:
     """The check whose id is, or holds, the pattern. Raises InputError unless there is exactly one."""
-    runs = open_runs(folder)
     finding = _find_finding(runs, pattern)
     holders = _runs_behind(finding, runs)
     # Each holds the check's files. The user's own is best, since its record can be trusted.
@@ -37,6 +36,14 @@ def find_check(folder: Path, pattern: str) -> CheckToShow:
     runtimes = [runtime for holder in holders for runtime in holder.header.runtimes]
     run.header = replace(run.header, bindings=list(finding.bindings), runtimes=runtimes)
     return CheckToShow(run, run.checks[finding.id], finding)
+
+
+def which_release(finding: Finding, runs: list[StoredRun]) -> str:
+    """Says which release was chosen and where the others are, if the runs are of several. Otherwise ""."""
+    others = [release for release in group_by_release(runs) if release.name != finding.release]
+    if not finding.release or not others:
+        return ""
+    return f"This shows ONNX Runtime {finding.release}. For another, name its folder: {folders_by_release(others)}."
 
 
 def _find_finding(runs: list[StoredRun], pattern: str) -> Finding:

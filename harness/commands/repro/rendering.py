@@ -25,6 +25,14 @@ from ort_parity.store.records import StoredCheck
 _README_TEMPLATE = "commands/repro/README.md.jinja"
 # In each binding's package. It sets `run`, and perhaps `install`: the shell commands that the README gives.
 _COMMANDS_TEMPLATE = "repro-commands.jinja"
+# The README's, by verdict. Any other verdict shows no fault, and gets the plain one.
+_TITLES = {
+    "differ": "A difference between ONNX Runtime's bindings",
+    "known": "A known difference in ONNX Runtime",
+    "wrong": "ONNX Runtime does not give the expected result",
+    "unstable": "A result of ONNX Runtime's that changes from run to run",
+}
+_PLAIN_TITLE = "One check, in each of ONNX Runtime's bindings"
 
 
 def write_programs(judged: CheckToShow, user_files: Mapping[str, UserFile], note: str, folder: Path) -> None:
@@ -46,6 +54,8 @@ def write_programs(judged: CheckToShow, user_files: Mapping[str, UserFile], note
             _render(environment.get_template(f"{binding}/{template}"), context, folder / binding / target)
         commands.append(environment.get_template(f"{binding}/{_COMMANDS_TEMPLATE}").make_module(context))
     readme = {
+        "title": _TITLES.get(finding.verdict, _PLAIN_TITLE),
+        "versions": sorted({_version_for(binding, run) for binding in BINDINGS}),
         "finding": f"{finding.id}: {finding.verdict}\n{finding.summary}\n{finding.explanation}".strip(),
         "note": note,
         "commands": commands,

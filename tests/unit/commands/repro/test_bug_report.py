@@ -15,6 +15,7 @@ from ort_parity.core.values.digests import digest_of_file
 from ort_parity.errors import InputError
 from ort_parity.suites.model_file import read_model
 from support import save
+from support.releases import write_two_releases
 from support.run_folders import adding_case, adding_check, all_bytes, forge, read_records, tree, write_run
 
 NOT_YOURS = "nothing shows that you ran it"
@@ -212,3 +213,19 @@ def test_an_earlier_report_is_not_overwritten(repro, tmp_path):
     repro()
     with pytest.raises(InputError, match="not empty"):
         repro()
+
+
+@pytest.mark.parametrize(("differs", "title"), [(False, "# One check, in each"), (True, "# A difference between")])
+def test_the_title_claims_a_difference_only_if_there_is_one(repro, tmp_path, differs, title):
+    write_run(tmp_path / "run")
+    if differs:
+        make_java_differ(tmp_path / "run")
+    repro()
+    assert (tmp_path / "bug/README.md").read_text().startswith(title)
+
+
+def test_of_two_releases_it_says_which_it_shows(repro, tmp_path):
+    write_two_releases(tmp_path / "run")
+    other = tmp_path / "run/merged/2"
+    assert repro() == f"This shows ONNX Runtime 1.28.0. For another, name its folder: 1.29.0 is in {other}."
+    assert "with ONNX Runtime 1.28.0." in (tmp_path / "bug/README.md").read_text()
