@@ -16,6 +16,7 @@ from ort_parity.commands.progress import Progress
 from ort_parity.commands.run.running import run_checks
 from ort_parity.commands.settings import Settings
 from ort_parity.core.graph import Node, case
+from ort_parity.judge.report import Move
 from ort_parity.models import failing
 from ort_parity.report.files import write_reports
 from ort_parity.report.terminal import report_text
@@ -138,6 +139,19 @@ def test_the_page_follows_the_colour_scheme(visit, rendered):
         page.emulate_media(color_scheme=scheme)
         backgrounds.add(page.evaluate("getComputedStyle(document.body).backgroundColor"))
     assert len(backgrounds) == 2
+
+
+def test_a_long_cell_breaks_no_word_in_the_others(visit, rendered, tmp_path):
+    move = Move("model/mini/cpu", ("1.29.0", "1.32.0"), False, "y differs in many elements, " * 40)
+    write_reports(msgspec.structs.replace(rendered[1], moves=[move]), tmp_path)
+    count_lines = """cells => cells.map((cell) => {
+        const range = document.createRange();
+        range.selectNodeContents(cell);
+        return range.getClientRects().length;
+    })"""
+    page = visit(tmp_path)
+    assert page.locator("#moves td:not(:last-child)").evaluate_all(count_lines) == [1, 1, 1]
+    assert page.locator("#loaded td:nth-child(2)").evaluate_all(count_lines) == [1, 1, 1]
 
 
 def test_ten_thousand_checks(visit, rendered, tmp_path):
