@@ -8,6 +8,7 @@ from pathlib import Path
 from rich.console import Console
 from rich.text import Text
 
+from ort_parity.core.known import ALL_BINDINGS
 from ort_parity.core.wording import counted
 from ort_parity.judge.findings import Finding
 from ort_parity.judge.report import Report
@@ -67,7 +68,9 @@ def _lines(report: Report, folder: Path) -> Iterator[tuple[str, str]]:
         yield f"AT EXIT  {fault.message}", "bold red"
     excuses = report.excuses
     if excuses:
-        by_binding = Counter(cause.binding for cause in excuses)
+        by_binding = Counter(
+            "ONNX Runtime itself" if each.binding == ALL_BINDINGS else each.binding for each in excuses
+        )
         tally = ", ".join(f"{count} in {binding}" for binding, count in by_binding.most_common())
         yield f"{counted(len(excuses), 'known difference')} seen ({tally}); the report explains each.", "yellow"
     if report.not_checked:
