@@ -59,7 +59,9 @@ class WorkerPool:
         # Python 3.11 fills this table on first use, with no lock, and uv and Ninja both look in it.
         sysconfig.get_config_vars()
         self.keep_warm = keep_warm
-        self.cache = Cache(self._before_building)
+        self.cache = Cache(announce)
+        # Only the set-ups in the background wait for `confirm`. The caller would be waiting for itself.
+        self._set_up_cache = Cache(self._before_building)
         self._announce = announce
         self._confirmed = threading.Event()
         self._closed = False
@@ -74,7 +76,7 @@ class WorkerPool:
         self.close()
 
     def start(self, binding: str, wanted: PackageRequest, platform: Platform) -> Future[StartedBinding]:
-        """Starts the binding in the background, unless it is running. Filling the cache waits for `confirm`."""
+        """Starts the binding in the background, unless it is running. Its downloads wait for `confirm`."""
         key = (binding, wanted, platform)
         conditions = _Conditions(stamps_of_package(wanted), [os.environ.get(name) for name in _VARIABLES])
         with self._lock, reporting_shortages():
@@ -153,7 +155,7 @@ class WorkerPool:
 
         title = f"The {declaration(binding).title} package {wanted.files[0].name if wanted.files else wanted.version}"
         with reporting_shortages():
-            launch = launch_for(binding, wanted, platform, self.cache)
+            launch = launch_for(binding, wanted, platform, self._set_up_cache)
             supervisor = Supervisor(launch, title, conditions.package_files, on_device=platform == "gpu")
             with self._lock:
                 if self._closed:
