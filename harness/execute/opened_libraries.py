@@ -1,5 +1,6 @@
 """Watches the libraries that a user's op library opens for itself, which no reading of its file can foresee."""
 
+import os
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -24,3 +25,12 @@ class OpenedLibraries:
     def are_current(self) -> bool:
         """Whether a new worker would load just what the earlier ones did."""
         return not self._changed_while_loading and all(stamp.is_current() for stamp in self._stamps)
+
+    def change_times(self) -> dict[str, int]:
+        """By path: when each had last changed, as it was loaded."""
+        times = {}
+        for stamp in self._stamps:
+            if stamp.state:
+                # Escaped, since a path need not be UTF-8 and a record must be.
+                times[os.fsencode(stamp.path).decode(errors="backslashreplace")] = stamp.state.changed
+        return times

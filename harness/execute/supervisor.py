@@ -82,7 +82,7 @@ class Supervisor:
         self._identity: Identity | None = None
         self._shared: _Worker | None = None
         self._library_files: Sequence[Stamp] = ()
-        self._opened_libraries = OpenedLibraries()
+        self.opened_libraries = OpenedLibraries()
         self._exit_faults: list[LoggedObservation] = []
         self._late_faults: list[str] = []
         self._lock = threading.Lock()
@@ -105,8 +105,8 @@ class Supervisor:
         """Marks the start of another run, which will load these libraries of the user's."""
         self._library_files = library_files
         self._leave_run()
-        if not self._opened_libraries.are_current():
-            self._opened_libraries = OpenedLibraries()
+        if not self.opened_libraries.are_current():
+            self.opened_libraries = OpenedLibraries()
             self.clean_workloads.clear()
             self.end_worker()
 
@@ -231,7 +231,7 @@ class Supervisor:
             # The job's digests already cover the files that were foreseen.
             foreseen = {stamp.path for stamp in self._library_files}
             opened = {Path(os.fsdecode(name)).absolute() for name in reply.new_libraries} - foreseen
-            worker.library_files.update(self._opened_libraries.add(opened, loaded_after_ns=began))
+            worker.library_files.update(self.opened_libraries.add(opened, loaded_after_ns=began))
         if not reply.exiting:
             return LoggedObservation(reply.observation, worker.process.take_log())
         return LoggedObservation(reply.observation, self._wait_for_exit(worker, job.timeout).log)

@@ -40,6 +40,9 @@ def why_stale(run: StoredRun, latest: StoredRun) -> str | None:
         return "set of checks or inputs"
     if any(check.terms != latest.checks[id].terms for id, check in run.checks.items()):
         return "tolerance, or build of a library that the op library loads"
+    for path, change_time in earlier_header.opened_libraries.items():
+        if latest_header.opened_libraries.get(path, change_time) != change_time:
+            return f"build of {path}"
     return None
 
 

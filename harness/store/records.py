@@ -92,6 +92,8 @@ class Header(Struct, kw_only=True, tag_field="kind", tag="run"):
     retired: list[str] = []
     runtimes: list[Runtime] = []
     exit_faults: list[ExitFault] = []
+    # By path: when each library that a user's op library opened for itself had last changed, in nanoseconds.
+    opened_libraries: dict[str, int] = {}
     seal: Seal | None = None
 
 

@@ -2,7 +2,7 @@
 
 import re
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import msgspec
@@ -94,6 +94,11 @@ class RunWriter:
             log = self._write_log("exit", binding, logged.log)
             self.run.header.exit_faults.append(ExitFault(binding, logged.observation, log))
             self._write_header()
+
+    def add_opened_libraries(self, change_times: Mapping[str, int]) -> None:
+        """Records which builds of these libraries a binding's workers loaded. The seal writes them."""
+        with self._lock:
+            self.run.header.opened_libraries.update(change_times)
 
     def current_seal(self) -> Seal:
         """The seal that the run would get if it finished now."""

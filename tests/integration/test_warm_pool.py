@@ -201,6 +201,22 @@ def test_a_rebuilt_library_that_the_op_opens_has_its_exit_watched_again(
     assert "SIGABRT" in fault.message
 
 
+def test_a_run_from_before_such_a_library_was_rebuilt_is_not_gathered(
+    cli, compile_library, opening_library, faulty, tmp_path
+):
+    source, opened = ROOT / "tests/support/planted_dependency.cc", tmp_path / "libopened.so"
+    (tmp_path / "suite.toml").write_text(f'[[model]]\npath = "{faulty("none")}"\nlibraries = ["{opening_library}"]\n')
+
+    def gather(binding):
+        return cli("run", "suite.toml", "-b", binding, "--gather", "parity").stdout
+
+    shutil.copy(compile_library(source, "-DOFFSET=0"), opened)
+    gather("dotnet")
+    assert "Parity: 1 match" in gather("python")
+    shutil.copy(compile_library(source, "-DOFFSET=5"), opened)
+    assert f"Left out parity/dotnet: it is stale, being from another build of {opened}" in gather("python")
+
+
 @pytest.mark.parametrize("change", ["mode", "hard link"])
 def test_a_crash_at_exit_is_not_lost_when_a_library_keeps_its_content(
     check, own_pool, faulty, faults, tmp_path, change

@@ -126,6 +126,7 @@ class BindingRunner:
                 supervisor.end_worker()
             faults = supervisor.take_exit_faults()
             self._stop_if_cancelled()
+            self._writer.add_opened_libraries(supervisor.opened_libraries.change_times())
             for fault in faults:
                 self._writer.add_exit_fault(self._binding, fault)
             if is_unproven and self._pool.keep_warm:
