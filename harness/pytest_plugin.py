@@ -115,8 +115,8 @@ class SuiteCheck(pytest.Function):
         return self.path, 0, self.name
 
 
-def _run_suite_check(_ort_parity: "Parity", invocation: pytest.FixtureRequest) -> None:
+def _run_suite_check(_ort_parity: "Parity", request: pytest.FixtureRequest) -> None:
     try:
-        _ort_parity.run(invocation.node.path, select=invocation.node.name).assert_parity()
+        _ort_parity.run(request.node.path, select=request.node.name).assert_parity()
     except (ParityError, AssertionError) as error:
         raise pytest.fail.Exception(str(error), pytrace=False) from None
