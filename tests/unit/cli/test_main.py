@@ -197,7 +197,7 @@ def test_a_reader_that_stops_early_changes_no_verdict(status):
     assert (done.returncode, done.stderr) == (status, b"")
 
 
-@pytest.mark.parametrize("name", ["onnx.py", "msgspec/__init__.py", "random.py"])
+@pytest.mark.parametrize("name", ["onnx.py", "msgspec/__init__.py", "dataclasses.py"])
 def test_a_file_that_hides_a_dependency_is_named(tmp_path, name):
     (tmp_path / "mine" / name).parent.mkdir(parents=True)
     (tmp_path / "mine" / name).write_text("raise SystemExit(1)")
