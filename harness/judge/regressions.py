@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import combinations
 from statistics import median
 from typing import Literal, NamedTuple, TypeAlias
@@ -61,7 +62,7 @@ class CheckDiff:
     changes: list[Change] = field(default_factory=list)
     timings: list[Timing] = field(default_factory=list)
 
-    @property
+    @cached_property
     def regression(self) -> Regression | None:
         """The worst thing that happened to it. However many ways one cause shows, it is one regression."""
         if self.new_faults or self._newly_known:
