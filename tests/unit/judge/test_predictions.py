@@ -356,3 +356,12 @@ def test_an_output_that_may_be_any_distance_from_the_expected_one_was_not_held_t
     assert (judged.passed, judged.checks[0].not_compared) == (False, [note])
     judged = report(made, known=[entry("all", departs=("y",), within=1)])
     assert (judged.passed, judged.checks[0].not_compared) == (True, [])
+
+
+def test_the_values_of_an_entry_on_all_bindings_must_come_true():
+    known = [entry("all", departs=("y",), values={"y": 2})]
+    assert verdict(run(everyone(ok(y=2)), expect=expected(y=1)), known=known) == "known"
+    found = finding(run(everyone(ok(y=3)), expect=expected(y=1)), known=known)
+    assert (found.verdict, found.known) == ("wrong", ["in-all"])
+    assert "[2.0]" in found.summary
+    assert "[3.0]" in found.summary
