@@ -7,18 +7,8 @@ import pytest
 from ort_parity.catalogue.building import inference
 from ort_parity.core.graph import case
 from support import fault_case, fault_node, register_step
+from support.planted_entry import ENTRY, PLUS_ONE
 
-ENTRY = """
-[[difference]]
-id = "planted"
-binding = "java"
-reason = "It was planted."
-{entry}
-[[difference.expect]]
-checks = ["ops/*"]
-{expect}
-"""
-PLUS_ONE = 'outcome = "ok"\nvalues.y = "float32[2,3] [2.0, 2.0, 3.0, 4.0, 5.0, 6.0]"'
 REFUSAL = 'outcome = "error"\nstage = "run"\ncode = "FAIL"\nfragment = "planted refusal"'
 
 

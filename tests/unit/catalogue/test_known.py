@@ -4,18 +4,7 @@ import pytest
 
 from ort_parity.catalogue.known import bundled_differences, read_amendments
 from ort_parity.errors import InputError
-
-ENTRY = """
-[[difference]]
-id = "planted"
-binding = "java"
-reason = "It was planted."
-{entry}
-[[difference.expect]]
-checks = ["ops/*"]
-{expect}
-"""
-PLUS_ONE = 'outcome = "ok"\nvalues.y = "float32[2,3] [2.0, 2.0, 3.0, 4.0, 5.0, 6.0]"'
+from support.planted_entry import ENTRY, PLUS_ONE
 
 
 def test_bundled_entries_never_name_a_users_model():
