@@ -208,6 +208,7 @@ def _settings(spec: RunSpec, invocation: Invocation, models: Sequence[ModelOnPro
         packages=wanted_packages(spec.ort_version, spec.packages, spec.native),
         providers=spec.providers,
         no_device=spec.no_device,
+        locale=spec.locale,
         known=spec.known,
         patterns=spec.select,
         shard=spec.shard,

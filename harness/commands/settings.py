@@ -33,6 +33,8 @@ class Settings:
     timeout: float = RunSpec.timeout
     providers: Sequence[str] = (DEFAULT_PROVIDER,)
     no_device: bool = False
+    # Empty for the environment's.
+    locale: str = ""
     # A special build of the bundled op library, in place of the usual one.
     library: "OpLibrary | None" = None
     # The user's files, which replacing an earlier run must not delete.

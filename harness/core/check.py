@@ -47,6 +47,10 @@ class Terms(Struct, frozen=True, omit_defaults=True):
     only: tuple[str, ...] = ()
     # For checks of lifetime or load order, which an earlier check in the same process could change.
     fresh_process: bool = False
+    # The locale of its process, such as de_DE.UTF-8. Empty for the run's own.
+    locale: str = ""
+    # Locales that the model asks for by name, as StringNormalizer does. They need only exist.
+    named_locales: tuple[str, ...] = ()
     # The first ONNX Runtime release that has what is checked.
     since: tuple[int, ...] = ()
     # The user's own tolerances. They hold between bindings too.

@@ -19,4 +19,11 @@ SETTINGS = {
     "enable_cpu_mem_arena": Setting(bool),
     "use_deterministic_compute": Setting(bool),
     "log_id": Setting(str),
+    # From the most talkative, so that a level's place is ONNX Runtime's number for it.
+    "log_severity_level": Setting(str, ("verbose", "info", "warning", "error", "fatal")),
 }
+
+
+def severity_of(log_level: str) -> int:
+    """ONNX Runtime's number for a log level."""
+    return SETTINGS["log_severity_level"].choices.index(log_level)

@@ -17,9 +17,12 @@ RegisterRoute: TypeAlias = Literal["path", "handle", "function"]
 ModelSource: TypeAlias = Literal["path", "bytes", "buffer"]
 RunRoute: TypeAlias = Literal["usual", "second", "preallocated", "io-binding", "device-chain", "async"]
 ProviderRoute: TypeAlias = Literal["default", "device-id", "options"]
+LogLevel: TypeAlias = Literal["verbose", "info", "warning", "error", "fatal"]
 ObjectKind: TypeAlias = Literal["outputs", "inputs", "session", "options"]
 # What a Close can close. `output-values` is each output of a result, one by one, in place of the result itself.
 Held: TypeAlias = Literal["output-values", ObjectKind]
+# The bindings that take a step, where users deploy them differently. Empty for all.
+Only: TypeAlias = tuple[str, ...]
 
 
 class Step(Struct, frozen=True, omit_defaults=True, tag_field="step", tag=True):
@@ -45,6 +48,7 @@ class RegisterLibrary(Step, Generic[F], frozen=True):
     spelling: Literal["absolute", "relative", "bare"] = "absolute"
     # Symbols that only a Python process provides. A bridge has them too, but a plain JVM or CLR does not.
     python_symbols: tuple[str, ...] = ()
+    only: Only = ()
 
 
 class SetOption(Step, frozen=True):
@@ -52,6 +56,7 @@ class SetOption(Step, frozen=True):
 
     key: str
     value: str | int | bool
+    only: Only = ()
 
 
 class OverrideDimension(Step, frozen=True):
@@ -72,6 +77,18 @@ class AddInitializer(Step, Generic[V], frozen=True):
 
 class WithoutEnvironment(Step, frozen=True):
     """As a first step, in a fresh process: do not create ONNX Runtime's environment before the next one."""
+
+
+class CreateEnvironment(Step, frozen=True):
+    """After WithoutEnvironment: creates the environment, with a pool of so many threads for sessions to share."""
+
+    log_level: LogLevel = "warning"
+    # 0 for no such pool.
+    global_threads: int = 0
+
+
+class UseGlobalThreads(Step, frozen=True):
+    """Has the next session use the environment's pool, and start no threads of its own."""
 
 
 class RequireCpuPackage(Step, frozen=True):
@@ -124,6 +141,7 @@ class OpenSession(Step, Generic[F], frozen=True):
     model: F
     source: ModelSource = "path"
     name: str = ""
+    only: Only = ()
 
 
 class Describe(Step, frozen=True):
@@ -156,18 +174,25 @@ class Run(Step, Generic[V], frozen=True):
     session: str = ""
     route: RunRoute = "usual"
     options: RunOptions | None = None
-    # The buffers that the caller supplies on the `preallocated` and `async` routes.
+    # The buffers that the caller supplies on the `preallocated` and `async` routes. With none, a run by the usual
+    # route first shows what buffers are needed.
     into: Mapping[str, V] = {}
     # False leaves the outputs for a later Read.
     read: bool = True
+    only: Only = ()
 
 
 class RunInThreads(Step, Generic[V], frozen=True):
-    """Runs one session from a thread per feed, `repeats` times each, and records as `<thread>.<repeat>:<name>`."""
+    """Runs one session from a thread per feed, `repeats` times each, and records as `<thread>.<repeat>:<name>`.
+
+    The threads are the runtime's own kind, and are started by the one that opened the session.
+    """
 
     stage: ClassVar[Stage] = "run"
     feeds: tuple[Mapping[str, V], ...]
     repeats: int
+    # 0 for the runtime's default.
+    stack_bytes: int = 0
 
 
 class TimeLoading(Step, frozen=True):
@@ -215,3 +240,10 @@ class Attempt(Step, Generic[F, V], frozen=True):
 
     name: str
     action: "Run[V] | RegisterLibrary[F]"
+
+
+def is_taken_by(step: Step, binding: str) -> bool:
+    """Whether the binding takes this step."""
+    if isinstance(step, RegisterLibrary | SetOption | OpenSession | Run) and step.only:
+        return binding in step.only
+    return True

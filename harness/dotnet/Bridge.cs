@@ -21,6 +21,14 @@ public static unsafe class Bridge
         Environment.Exit(0);
     }
 
+    /// <summary>Creates the environment, with a pool of so many threads for sessions to share, or with none.</summary>
+    public static OrtEnv CreateEnvironment(OrtLoggingLevel level, int globalThreads)
+    {
+        var options = new EnvironmentCreationOptions { logId = "ort-parity", logLevel = level };
+        if (globalThreads > 0) options.threadOptions = new OrtThreadingOptions { GlobalIntraOpNumThreads = globalThreads };
+        return OrtEnv.CreateInstanceWithOptions(ref options);
+    }
+
     /// <summary>Where a tensor's bytes lie, so that they can be read with no copy.</summary>
     public static long Address(OrtValue tensor)
     {

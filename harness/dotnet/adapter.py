@@ -12,7 +12,7 @@ import pythonnet
 
 from ort_parity.core.option_text import parse_options
 from ort_parity.core.status_codes import status_named
-from ort_parity.core.steps import ModelSource, ProviderRoute, RegisterRoute, RunRoute
+from ort_parity.core.steps import LogLevel, ModelSource, ProviderRoute, RegisterRoute, RunRoute
 from ort_parity.core.values.data import Data
 from ort_parity.dotnet.declaration import BINDING
 from ort_parity.dotnet.values import Namespaces, Values, describe
@@ -97,6 +97,7 @@ class DotnetAdapter:
         self._system = namespaces.system
         self._collections = namespaces.collections
         self._ort = namespaces.ort
+        self._bridge = namespaces.bridge
         self._bridge_version = bridge_version
         self._env: Any = None
         self._values = Values(namespaces)
@@ -107,6 +108,12 @@ class DotnetAdapter:
         except self._system.TypeInitializationException as error:
             # Its own message says only that a type failed. The innermost says which library is missing.
             raise BindingError(_refusal(error).message) from error
+
+    def create_environment(self, log_level: LogLevel, global_threads: int) -> None:
+        self._env = self._bridge.CreateEnvironment(self._logging_level(log_level), global_threads)
+
+    def use_global_threads(self, options: Handle) -> None:
+        options.DisablePerSessionThreads()
 
     def available_providers(self) -> list[str]:
         return list(self._env.GetAvailableProviders())
@@ -140,6 +147,8 @@ class DotnetAdapter:
             options.GraphOptimizationLevel = getattr(self._ort.GraphOptimizationLevel, _OPTIMIZATION_LEVELS[value])
         elif key == "execution_mode":
             options.ExecutionMode = getattr(self._ort.ExecutionMode, _EXECUTION_MODES[value])
+        elif key == "log_severity_level":
+            options.LogSeverityLevel = self._logging_level(value)
         elif key in BINDING.setters:
             setattr(options, BINDING.setters[key], value)
         else:
@@ -267,8 +276,11 @@ class DotnetAdapter:
         self._system.GC.WaitForPendingFinalizers()
 
     def exit(self) -> NoReturn:
-        importlib.import_module("OrtParity").Bridge.Exit(importlib.import_module("Python.Runtime").PythonEngine)
+        self._bridge.Exit(importlib.import_module("Python.Runtime").PythonEngine)
         raise AssertionError("Environment.Exit returned")
+
+    def _logging_level(self, level: str) -> Handle:
+        return getattr(self._ort.OrtLoggingLevel, f"ORT_LOGGING_LEVEL_{level.upper()}")
 
     def _run(self, session: Handle, call: Call, names: list[str], options: Handle) -> _Result:
         array = self._system.Array

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, NoReturn, Protocol, TypeAlias
 
-from ort_parity.core.steps import ModelSource, ProviderRoute, RegisterRoute, RunOptions, RunRoute
+from ort_parity.core.steps import LogLevel, ModelSource, ProviderRoute, RegisterRoute, RunOptions, RunRoute
 from ort_parity.core.values.data import Data
 from ort_parity.core.values.value_types import Dimension
 
@@ -79,6 +79,12 @@ class Adapter(Protocol):
 
     def start_environment(self) -> None:
         """Creates ONNX Runtime's environment, unless it exists."""
+
+    def create_environment(self, log_level: LogLevel, global_threads: int) -> None:
+        """Creates it with these settings, in place of `start_environment`."""
+
+    def use_global_threads(self, options: Handle) -> None:
+        """Has a session use the environment's pool of threads."""
 
     def versions(self) -> Versions:
         """What is running, as it reports itself."""

@@ -17,6 +17,7 @@ from ort_parity.core.session_options import SETTINGS
 from ort_parity.core.values.data import Data, Fact
 from ort_parity.core.values.tensor_store import TensorStore, Value
 from ort_parity.execute.adapter import Adapter, BindingError, Call, Handle, UnsupportedError
+from ort_parity.execute.buffers import blank_like
 from ort_parity.execute.open_objects import OpenObjects
 from ort_parity.execute.profiles import take_profile
 from ort_parity.execute.protocol import Request, StagedStep, storable
@@ -92,7 +93,8 @@ class Interpreter:
         if not isinstance(self._request.steps[0], steps.WithoutEnvironment):
             self._adapter.start_environment()
         for step in self._request.steps:
-            self._perform(step)
+            if steps.is_taken_by(step, self._request.binding):
+                self._perform(step)
 
     def _perform(self, step: StagedStep) -> None:
         self._enter(step.stage)
@@ -100,6 +102,10 @@ class Interpreter:
         match step:
             case steps.WithoutEnvironment():
                 pass
+            case steps.CreateEnvironment():
+                adapter.create_environment(step.log_level, step.global_threads)
+            case steps.UseGlobalThreads():
+                adapter.use_global_threads(objects.options())
             case steps.RequireCpuPackage():
                 if self._providers.available() != [DEFAULT_PROVIDER]:
                     raise _DoesNotApplyError("it needs a package with no GPU provider")
@@ -233,11 +239,21 @@ class Interpreter:
         # Many iterations should need no more memory than one.
         self._objects.close_all("outputs", "inputs")
         self._input_memory.clear()
-        into = self._new_values(step.into, step.route) if step.into else {}
-        call = Call(self._new_values(step.inputs, step.route), step.outputs, step.route, step.options, into)
+        into = self._new_values(self._output_buffers(step), step.route)
+        inputs = self._new_values(self._load(step.inputs), step.route)
+        call = Call(inputs, step.outputs, step.route, step.options, into)
         self._objects.add("outputs", self._adapter.run(self._session(step.session), call))
         if step.read:
             self._record_outputs(self._objects.newest("outputs"), step.label)
+
+    def _output_buffers(self, step: steps.Run[Value]) -> dict[str, Data]:
+        if step.into or step.route not in ("preallocated", "async"):
+            return self._load(step.into)
+        trial = Call(self._new_values(self._load(step.inputs), "usual"), step.outputs)
+        self._objects.add("outputs", self._adapter.run(self._session(step.session), trial))
+        buffers = {name: blank_like(data) for name, data in self._adapter.read(self._objects.newest("outputs"))}
+        self._objects.close_all("outputs", "inputs")
+        return buffers
 
     def _run_in_threads(self, step: steps.RunInThreads[Value]) -> None:
         from concurrent.futures import ThreadPoolExecutor
@@ -245,7 +261,7 @@ class Interpreter:
         def repeat(call: Call) -> list[Handle]:
             return [self._adapter.run(self._session(""), call) for _ in range(step.repeats)]
 
-        calls = [Call(self._new_values(feed, "usual")) for feed in step.feeds]
+        calls = [Call(self._new_values(self._load(feed), "usual")) for feed in step.feeds]
         with ThreadPoolExecutor(len(calls)) as executor:
             results_by_thread = list(executor.map(repeat, calls))
         for thread, results in enumerate(results_by_thread):
@@ -256,7 +272,7 @@ class Interpreter:
     def _benchmark(self, step: steps.Benchmark[str, Value]) -> None:
         from ort_parity.execute.measuring import measure
 
-        call = Call(self._new_values(step.inputs, "usual"))
+        call = Call(self._new_values(self._load(step.inputs), "usual"))
         options, session = self._objects.options(), self._objects.newest("session")
         model = self._path(step.model)
         self._costs = measure(self._adapter, options, model, session, call, step.seconds, self._load_seconds)
@@ -283,12 +299,14 @@ class Interpreter:
         if self._scratch_folder:
             shutil.rmtree(self._scratch_folder, ignore_errors=True)
 
-    def _new_values(self, values: Mapping[str, Value], route: steps.RunRoute) -> dict[str, Handle]:
+    def _load(self, values: Mapping[str, Value]) -> dict[str, Data]:
+        return {name: self._tensors.get(value) for name, value in values.items()}
+
+    def _new_values(self, values: Mapping[str, Data], route: steps.RunRoute) -> dict[str, Handle]:
         handles: dict[str, Handle] = {}
         # Held from the start, so that those already made are closed if a later one fails.
         self._objects.add("inputs", handles)
-        for name, value in values.items():
-            data = self._tensors.get(value)
+        for name, data in values.items():
             self._input_memory.append(data)
             handle = self._adapter.new_value(name, data, route)
             if handle is not None:

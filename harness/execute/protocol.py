@@ -19,6 +19,8 @@ StagedStep: TypeAlias = (
     | steps.OverrideDimension
     | steps.AddInitializer[Value]
     | steps.WithoutEnvironment
+    | steps.CreateEnvironment
+    | steps.UseGlobalThreads
     | steps.RequireCpuPackage
     | steps.AddProvider
     | steps.TryProvider[str]
@@ -66,6 +68,7 @@ class Request(Struct, Generic[S], frozen=True):
     folder: str
     steps: S
     files: dict[str, str]
+    binding: str = ""
 
 
 class Ready(Struct, tag=True):

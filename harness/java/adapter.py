@@ -9,7 +9,7 @@ import jpype
 
 from ort_parity.core.option_text import parse_options
 from ort_parity.core.status_codes import status_named
-from ort_parity.core.steps import ModelSource, ProviderRoute, RegisterRoute, RunRoute
+from ort_parity.core.steps import LogLevel, ModelSource, ProviderRoute, RegisterRoute, RunRoute
 from ort_parity.core.values.data import Data
 from ort_parity.execute.adapter import (
     Adapter,
@@ -85,6 +85,18 @@ class JavaAdapter:
             self._env = java("ai.onnxruntime.OrtEnvironment").getEnvironment()
             self._values = Values(self._env)
 
+    def create_environment(self, log_level: LogLevel, global_threads: int) -> None:
+        arguments = [_logging_level(log_level), "ort-parity"]
+        if global_threads:
+            threading = java("ai.onnxruntime.OrtEnvironment$ThreadingOptions")()
+            threading.setGlobalIntraOpNumThreads(global_threads)
+            arguments.append(threading)
+        self._env = java("ai.onnxruntime.OrtEnvironment").getEnvironment(*arguments)
+        self._values = Values(self._env)
+
+    def use_global_threads(self, options: Handle) -> None:
+        options.disablePerSessionThreads()
+
     def available_providers(self) -> list[str]:
         return [str(provider.getName()) for provider in self._env.getAvailableProviders()]
 
@@ -124,6 +136,8 @@ class JavaAdapter:
             options.setOptimizationLevel(java(f"{nested}OptLevel").valueOf(_OPTIMIZATION_LEVELS[value]))
         elif key == "execution_mode":
             options.setExecutionMode(java(f"{nested}ExecutionMode").valueOf(value.upper()))
+        elif key == "log_severity_level":
+            options.setSessionLogLevel(_logging_level(value))
         else:
             getattr(options, BINDING.setters[key])(value)
 
@@ -264,6 +278,10 @@ class JavaAdapter:
         for key, value in call.options.config.items():
             options.addRunConfigEntry(key, value)
         return options
+
+
+def _logging_level(level: str) -> Handle:
+    return java("ai.onnxruntime.OrtLoggingLevel").valueOf(f"ORT_LOGGING_LEVEL_{level.upper()}")
 
 
 def _passed_through_binding(thrown: Any) -> bool:

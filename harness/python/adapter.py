@@ -12,8 +12,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NoReturn, assert_never
 
+from ort_parity.core.session_options import severity_of
 from ort_parity.core.status_codes import status_named
-from ort_parity.core.steps import ModelSource, ProviderRoute, RegisterRoute, RunRoute
+from ort_parity.core.steps import LogLevel, ModelSource, ProviderRoute, RegisterRoute, RunRoute
 from ort_parity.core.values.data import Data
 from ort_parity.execute.adapter import (
     Adapter,
@@ -85,6 +86,15 @@ class PythonAdapter:
     def start_environment(self) -> None:
         """Importing the module has done that."""
 
+    def create_environment(self, log_level: LogLevel, global_threads: int) -> None:
+        with compiled_calls():
+            if global_threads:
+                self._ort.set_global_thread_pool_sizes(global_threads, 0)
+            self._ort.set_default_logger_severity(severity_of(log_level))
+
+    def use_global_threads(self, options: Handle) -> None:
+        self.set_option(options, "use_per_session_threads", False)
+
     def available_providers(self) -> list[str]:
         return list(self._ort.get_available_providers())
 
@@ -124,6 +134,8 @@ class PythonAdapter:
             value = getattr(self._ort.ExecutionMode, _EXECUTION_MODES[value])
         elif key == "log_id":
             key = "logid"
+        elif key == "log_severity_level":
+            value = severity_of(value)
         # Our subclass would take any name as a new attribute.
         if not hasattr(options, key):
             raise UnsupportedError(f"Python has no setting for {key}")

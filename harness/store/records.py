@@ -85,6 +85,8 @@ class Header(Struct, kw_only=True, tag_field="kind", tag="run"):
     # The digest of the ids of all the checks that were dealt out to the shards.
     selection_digest: str = ""
     no_device: bool = False
+    # Of the workers, unless a check has its own: a name, or each category's. Empty where it was not recorded.
+    locale: str = ""
     # By provider: what the machine lacks for it.
     lacks: dict[str, str] = {}
     known: list[KnownDifference] = []

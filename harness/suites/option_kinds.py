@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, ClassVar, Literal
 
 from ort_parity.bindings import known_bindings
+from ort_parity.core.locale_names import usual_locale_name
 from ort_parity.errors import InputError
 from ort_parity.suites.limits import HIGHEST_RANK, MOST_SECONDS
 from ort_parity.suites.tensor_files.sources import Supply, parse_source
@@ -83,6 +84,13 @@ class Text(Kind):
 
     def convert(self, value: object, folder: Path) -> str:
         return as_text(value)
+
+
+class LocaleName(Kind):
+    """The name of a locale."""
+
+    def convert(self, value: object, folder: Path) -> str:
+        return usual_locale_name(as_text(value))
 
 
 class OnePath(Kind):

@@ -218,6 +218,14 @@ class RunSpec:
         help=f"of {', '.join(PROVIDERS)}, each checked apart; A+B is one session's chain (default: {DEFAULT_PROVIDER})",
         suite_tables=_EITHER,
     )
+    locale: str = _binding_option(
+        "--locale",
+        kind=kinds.LocaleName(),
+        default="",
+        metavar="NAME",
+        example="de_DE.UTF-8",
+        help="the locale to run in, which is provided if the machine lacks it (default: the environment's)",
+    )
     no_device: bool = _binding_option(
         "--no-device",
         kind=kinds.Switch(),

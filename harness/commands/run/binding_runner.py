@@ -109,7 +109,7 @@ class BindingRunner:
         is_users_check = check.terms.timed or bool(check.terms.libraries)
         job = Job(
             check.id,
-            encode(Request(str(self._writer.run.folder), check.steps, check.files)),
+            encode(Request(str(self._writer.run.folder), check.steps, check.files, self._binding)),
             self._timeout,
             check.terms.libraries,
             fresh=rerun or check.terms.fresh_process,

@@ -39,6 +39,7 @@ GOOD = {
     "packages": ("--package java=a.jar", {"java": "a.jar"}),
     "native": ("--native wheel", "wheel"),
     "providers": ("-p cuda,cpu", ["cpu", "CUDAExecutionProvider"]),
+    "locale": ("--locale de_DE.UTF-8", "de_DE.UTF-8"),
     "no_device": ("--no-device", True),
     "known": ("--known known.toml", "known.toml"),
     "timeout": ("--timeout 5", 5),
