@@ -10,7 +10,7 @@ from ort_parity.execute.adapter import UnsupportedError
 _FILLING = b"\x55"
 
 
-def blank_like(output: Data) -> Array:
+def blank_like(output: Data) -> Data:
     """A buffer of this output's type and shape, which holds something else."""
     if not isinstance(output, Array | ChunkedArray) or output.type == "string":
         raise UnsupportedError("only a tensor of numbers can be written into the caller's buffer")
