@@ -8,6 +8,7 @@ from ort_parity.cli import shared
 from ort_parity.cli.flags import chosen_providers
 from ort_parity.commands.bundle import TOP_FOLDER, write_bundle
 from ort_parity.commands.progress import ConsoleProgress
+from ort_parity.core.locale_names import usual_locale_name
 from ort_parity.core.versions import release_of, spell_release
 from ort_parity.errors import InputError
 from ort_parity.host.machine import require_supported_platform
@@ -34,8 +35,9 @@ def execute(arguments: argparse.Namespace) -> int:
         raise InputError(f"Cannot bundle for Python {python_version!r}", "Give 3.11 or later, such as 3.12.")
     packages = shared.chosen_packages(arguments)
     chosen = {binding: packages[binding] for binding in shared.chosen_bindings(arguments)}
+    locales = [usual_locale_name(arguments.locale)] if arguments.locale else []
     with ConsoleProgress() as progress:
-        write_bundle(arguments.out, chosen, chosen_providers(arguments), python_version, Cache(progress.note))
+        write_bundle(arguments.out, chosen, chosen_providers(arguments), python_version, Cache(progress.note), locales)
     megabytes = arguments.out.stat().st_size / 1e6
     print(f"{arguments.out} ({megabytes:.0f} MB). Unpack it with tar, and run {TOP_FOLDER}/ort-parity.")
     return 0

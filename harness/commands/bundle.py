@@ -13,6 +13,7 @@ from packaging.requirements import Requirement
 import ort_parity.customop_lib
 import ort_parity.models
 from ort_parity.bindings import BINDINGS, WHEEL_BINDING
+from ort_parity.core.locale_names import no_such_locale
 from ort_parity.core.values.onnx_schema import onnx_schema, schema_file
 from ort_parity.errors import InputError, reading, writing
 from ort_parity.execute.launching import launch_for
@@ -21,6 +22,7 @@ from ort_parity.host.files import atomic_write
 from ort_parity.host.target import WHEEL_PLATFORM, library_file
 from ort_parity.providers.registry import providers_in
 from ort_parity.provision.cache import Cache
+from ort_parity.provision.locales import LOCALE_ENTRY, provide_locale
 from ort_parity.provision.op_library import build_op_library
 from ort_parity.provision.packages import PackageRequest
 from ort_parity.provision.tools import Builder
@@ -31,7 +33,9 @@ _LAUNCHER = Path(__file__).with_name("bundle_launcher.in")
 # Needed only to fill a cache.
 _BUILD_TOOLS = ("cmake", "ninja", "py-rattler", "pyyaml", "uv")
 # The cache entries that a run reads, as against the toolchains that built them. A package's is named for its binding.
-_CARRIED_ENTRIES = (*BINDINGS, "op-library", "link-stubs")
+_CARRIED_ENTRIES = (*BINDINGS, "op-library", "link-stubs", LOCALE_ENTRY)
+# Those that the bundled checks run in, and the one that StringNormalizer opens unless a model names another.
+_USUAL_LOCALES = ("de_DE.UTF-8", "tr_TR.UTF-8", "en_US.UTF-8")
 
 
 @dataclass
@@ -47,9 +51,17 @@ class _Contents:
 
 
 def write_bundle(
-    out: Path, packages: Mapping[str, PackageRequest], providers: Sequence[str], python_version: str, cache: Cache
+    out: Path,
+    packages: Mapping[str, PackageRequest],
+    providers: Sequence[str],
+    python_version: str,
+    cache: Cache,
+    locales: Sequence[str] = (),
 ) -> None:
-    """Writes a bundle of these bindings' packages, for these providers and for a runner with that Python."""
+    """Writes a bundle of these bindings' packages, for these providers and for a runner with that Python.
+
+    It carries the usual locales, and `locales`.
+    """
     if not _may_replace(out):
         raise InputError(f"{out} exists, and is no bundle", "Choose another --out, such as bundle.tar.gz.")
     declared = [provider for choice in providers for provider in providers_in(choice)]
@@ -65,6 +77,9 @@ def write_bundle(
         _add_request(contents, binding, wanted)
     for cuda in sorted({provider.needs_cuda_kernels for provider in declared}):
         build_op_library(cache, cuda=cuda)
+    for name in (*_USUAL_LOCALES, *locales):
+        if not provide_locale(name, cache) and name != "C":
+            raise no_such_locale(name)
     _add_cache(contents, cache)
     manifest = {
         "python_version": python_version,
