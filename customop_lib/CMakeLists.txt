@@ -23,6 +23,8 @@ target_link_options(customop PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SO
 # ONNX Runtime's headers take longer to compile than the ops do.
 set_target_properties(customop PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 6)
 
+target_link_libraries(customop PRIVATE ${CMAKE_DL_LIBS} pthread)
+
 if(WITH_CUDA)
   if(CUDA_KERNELS MATCHES "\\.cu$")
     # Machine code for every generation that this nvcc knows, and PTX for those to come.
@@ -38,7 +40,6 @@ if(WITH_CUDA)
   file(GLOB cuda_sources cuda/*.cc)
   target_sources(customop PRIVATE ${cuda_sources} ${CUDA_KERNELS})
   target_compile_definitions(customop PRIVATE WITH_CUDA)
-  target_link_libraries(customop PRIVATE ${CMAKE_DL_LIBS})
 endif()
 if(STATIC_CXX_RUNTIME)
   target_compile_definitions(customop PRIVATE STATIC_CXX_RUNTIME)

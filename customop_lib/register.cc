@@ -10,6 +10,7 @@ Registry AllOps() {
   AddAttributeOps(registry);
   AddElementTypeOps(registry);
   AddErrorOps(registry);
+  AddHostStateOps(registry);
   AddOpaqueOps(registry);
   AddProbeOps(registry);
   AddSchemaOps(registry);

@@ -54,6 +54,7 @@ void AddArithmeticOps(Registry& registry);
 void AddAttributeOps(Registry& registry);
 void AddElementTypeOps(Registry& registry);
 void AddErrorOps(Registry& registry);
+void AddHostStateOps(Registry& registry);
 void AddOpaqueOps(Registry& registry);
 void AddProbeOps(Registry& registry);
 void AddSchemaOps(Registry& registry);
