@@ -4,7 +4,6 @@
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
-#include <stdio_ext.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -105,7 +104,6 @@ std::string Variables() {
 
 std::string Describe(std::string_view aspect) {
   if (aspect == "locale") return setlocale(LC_ALL, nullptr);
-  if (aspect == "character set") return setlocale(LC_CTYPE, nullptr);
   if (aspect == "decimal point") return localeconv()->decimal_point;
   if (aspect == "C++ locale") return std::locale().name();
   if (aspect == "float mode") return FloatMode();
@@ -116,7 +114,6 @@ std::string Describe(std::string_view aspect) {
   if (aspect == "Python symbols") return Visible({"Py_IsInitialized"});
   if (aspect == "limits") return Limits();
   if (aspect == "variables") return Variables();
-  if (aspect == "output buffer") return __fbufsize(stdout) == 1 ? "none" : "some";
   throw Ort::Exception("there is no aspect " + std::string(aspect), ORT_INVALID_ARGUMENT);
 }
 

@@ -37,7 +37,7 @@ class Symptom(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
 
     outcome: PredictedOutcome
     fragment: str = ""
-    trait: Literal["", "emoji-or-nul-input", "emoji-or-nul-output", "empty-optional-output"] = ""
+    trait: Literal["", "emoji-or-nul-input", "emoji-or-nul-output", "empty-optional-output", "decimal-comma"] = ""
 
 
 class KnownDifference(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):

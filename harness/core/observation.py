@@ -65,3 +65,7 @@ class Observation(Struct, frozen=True, omit_defaults=True):
     # By `provider:key`: what the binding gave back of the user's own options.
     read_back: dict[str, str] = {}
     costs: Costs | None = None
+    # The names of the inputs whose memory held something else after a run.
+    overwritten_inputs: tuple[str, ...] = ()
+    # As C's library had it in the worker, by its locale.
+    decimal_point: str = "."

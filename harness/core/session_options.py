@@ -27,3 +27,9 @@ SETTINGS = {
 def severity_of(log_level: str) -> int:
     """ONNX Runtime's number for a log level."""
     return SETTINGS["log_severity_level"].choices.index(log_level)
+
+
+def is_process_wide(key: str) -> bool:
+    """Whether a session with this config entry can change its process, or depends on being the first there."""
+    # Only a process's first session sets how its caller treats subnormals. Providers share contexts between sessions.
+    return key == "session.set_denormal_as_zero" or key.startswith("ep.")

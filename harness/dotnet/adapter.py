@@ -2,13 +2,10 @@
 
 import importlib
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from ctypes import CDLL
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, NoReturn, assert_never
-
-import clr_loader
-import pythonnet
 
 from ort_parity.core.option_text import parse_options
 from ort_parity.core.status_codes import status_named
@@ -17,7 +14,6 @@ from ort_parity.core.values.data import Data
 from ort_parity.dotnet.declaration import BINDING
 from ort_parity.dotnet.values import Namespaces, Values, describe
 from ort_parity.execute.adapter import (
-    Adapter,
     BindingError,
     Call,
     Handle,
@@ -26,6 +22,7 @@ from ort_parity.execute.adapter import (
     UnsupportedError,
     Versions,
 )
+from ort_parity.host.process_state import has_usual_float_mode
 
 _OPTIMIZATION_LEVELS = {
     "disable": "ORT_DISABLE_ALL",
@@ -37,28 +34,9 @@ _EXECUTION_MODES = {"sequential": "ORT_SEQUENTIAL", "parallel": "ORT_PARALLEL"}
 # By provider: the class of its options, and the method of SessionOptions that adds it.
 _OPTIONS_CLASSES = {"cuda": "OrtCUDAProviderOptions", "tensorrt": "OrtTensorRTProviderOptions"}
 _ADDING_METHODS = {"cuda": "AppendExecutionProvider_CUDA", "tensorrt": "AppendExecutionProvider_Tensorrt"}
-_NAMESPACE = "Microsoft.ML.OnnxRuntime"
+NAMESPACE = "Microsoft.ML.OnnxRuntime"
 # The binding's exception has no property for its status.
 _STATUS_TAG = re.compile(r"\[ErrorCode:(\w+)\]")
-
-
-def start(settings: Mapping[str, str]) -> Adapter:
-    """Starts a CLR, and loads the binding's assembly and our own into it."""
-    package = Path(settings["package"])
-    config = package / "Bridge.runtimeconfig.json"
-    pythonnet.load(clr_loader.get_coreclr(runtime_config=str(config), dotnet_root=settings["root"]))
-    bridge_version = importlib.import_module("clr").__version__
-    load = importlib.import_module("System.Reflection").Assembly.LoadFrom
-    for assembly in ("Microsoft.ML.OnnxRuntime.dll", "Bridge.dll"):
-        load(str(package / assembly))
-    namespaces = Namespaces(
-        system=importlib.import_module("System"),
-        collections=importlib.import_module("System.Collections.Generic"),
-        ort=importlib.import_module(_NAMESPACE),
-        tensors=importlib.import_module(f"{_NAMESPACE}.Tensors"),
-        bridge=importlib.import_module("OrtParity").Bridge,
-    )
-    return DotnetAdapter(namespaces, bridge_version)
 
 
 def _timing() -> Any:
@@ -88,12 +66,13 @@ class _LibraryHandle:
 class DotnetAdapter:
     """The .NET binding. `Adapter` says what each method does."""
 
-    hosted = True
     echoes_options = False
     poison_byte = 0x3D
     native_library = "libonnxruntime.so"
 
-    def __init__(self, namespaces: Namespaces, bridge_version: str) -> None:
+    def __init__(self, namespaces: Namespaces, bridge_version: str, libraries: Sequence[CDLL]) -> None:
+        """`libraries` are those whose symbols a plain program offers to an op library."""
+        self._libraries = libraries
         self._system = namespaces.system
         self._collections = namespaces.collections
         self._ort = namespaces.ort
@@ -101,6 +80,18 @@ class DotnetAdapter:
         self._bridge_version = bridge_version
         self._env: Any = None
         self._values = Values(namespaces)
+
+    def lacks_symbol(self, name: str) -> bool:
+        return not any(hasattr(library, name) for library in self._libraries)
+
+    def has_usual_float_mode(self) -> bool:
+        return has_usual_float_mode()
+
+    def start_thread(self, work: Callable[[], None], stack_bytes: int) -> Callable[[], None]:
+        threading = importlib.import_module("System.Threading")
+        thread = threading.Thread(threading.ThreadStart(work), stack_bytes)
+        thread.Start()
+        return lambda: thread.Join()
 
     def start_environment(self) -> None:
         try:
@@ -351,7 +342,7 @@ def _passed_through_binding(thrown: Any) -> bool:
     """Whether a .NET exception, or one inside it, is of the binding's own class or has its code in its stack trace."""
     while thrown is not None:
         # An async run's exception is handed over and never thrown, so it has no stack trace.
-        if thrown.GetType().Namespace == _NAMESPACE or f" {_NAMESPACE}." in (thrown.StackTrace or ""):
+        if thrown.GetType().Namespace == NAMESPACE or f" {NAMESPACE}." in (thrown.StackTrace or ""):
             return True
         thrown = thrown.InnerException
     return False

@@ -1,6 +1,6 @@
 """What an adapter provides. It turns each call into its binding's public API, and never works around a fault."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, NoReturn, Protocol, TypeAlias
 
@@ -68,14 +68,21 @@ class Call:
 class Adapter(Protocol):
     """One binding, running in this process. Any method may raise UnsupportedError, or what the binding raises."""
 
-    # True where the runtime lives inside a Python process only because of the bridge.
-    hosted: bool
     # The start of the file name of the binary that holds ONNX Runtime.
     native_library: str
     # Whether `provider_options` only repeats what the binding was given.
     echoes_options: bool
     # What PoisonMemory fills with. Chosen so that no two bindings' read as floats of like size or sign.
     poison_byte: int
+
+    def lacks_symbol(self, name: str) -> bool:
+        """Whether a plain program would lack this symbol of Python's, which is here only because of the bridge."""
+
+    def has_usual_float_mode(self) -> bool:
+        """Whether the thread that calls ONNX Runtime still rounds to nearest, and keeps subnormal numbers."""
+
+    def start_thread(self, work: Callable[[], None], stack_bytes: int) -> Callable[[], None]:
+        """Has a new thread of the runtime's own make the calls in `work`. Returns what waits for it to end."""
 
     def start_environment(self) -> None:
         """Creates ONNX Runtime's environment, unless it exists."""

@@ -1,9 +1,11 @@
-"""Buffers that the caller supplies for a run's outputs."""
+"""The caller's own memory in a run: buffers for its outputs, and its inputs."""
 
 import math
 
-from ort_parity.core.values.data import Array, ChunkedArray, Data
+from ort_parity.core.values.data import Array, ChunkedArray, Data, Group
+from ort_parity.core.values.digests import digest_of
 from ort_parity.core.values.element_types import TYPES
+from ort_parity.core.values.tensor_store import Compound, Tensor, Value
 from ort_parity.execute.adapter import UnsupportedError
 
 # Not zero, which an output that was never written could pass for.
@@ -16,3 +18,12 @@ def blank_like(output: Data) -> Data:
         raise UnsupportedError("only a tensor of numbers can be written into the caller's buffer")
     size = TYPES[output.type].size_in_bytes(math.prod(output.shape))
     return Array(output.type, output.shape, memoryview(bytearray(_FILLING) * size))
+
+
+def was_overwritten(lent: Data, stored: Value) -> bool:
+    """Whether an input that was lent to a binding no longer holds the stored value that it was read from."""
+    if isinstance(lent, Array) and isinstance(stored, Tensor):
+        return digest_of(lent.chunks()) != stored.digest
+    if isinstance(lent, Group) and isinstance(stored, Compound):
+        return any(was_overwritten(part, stored.parts[name]) for name, part in lent.parts.items())
+    return False

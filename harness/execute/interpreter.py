@@ -4,7 +4,8 @@ import gc
 import os
 import shutil
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import chdir
+from contextlib import chdir, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import assert_never
 
@@ -17,13 +18,14 @@ from ort_parity.core.session_options import SETTINGS
 from ort_parity.core.values.data import Data, Fact
 from ort_parity.core.values.tensor_store import TensorStore, Value
 from ort_parity.execute.adapter import Adapter, BindingError, Call, Handle, UnsupportedError
-from ort_parity.execute.buffers import blank_like
+from ort_parity.execute.buffers import blank_like, was_overwritten
+from ort_parity.execute.leftovers import Leftovers
 from ort_parity.execute.open_objects import OpenObjects
 from ort_parity.execute.profiles import take_profile
 from ort_parity.execute.protocol import Request, StagedStep, storable
 from ort_parity.execute.provider_steps import ProviderSteps
 from ort_parity.execute.refusals import refusal_or_raise
-from ort_parity.host.this_process import fill_new_memory
+from ort_parity.host.this_process import decimal_point, fill_new_memory
 from ort_parity.providers.registry import DEFAULT_PROVIDER
 
 _LONGEST_MESSAGE = 4000
@@ -37,11 +39,17 @@ class Interpreter:
     """Runs one check, once. `on_stage` is told of each stage before it begins, so that a crash can be placed."""
 
     def __init__(
-        self, adapter: Adapter, request: Request[Sequence[StagedStep]], on_stage: Callable[[steps.Stage], None]
+        self,
+        adapter: Adapter,
+        request: Request[Sequence[StagedStep]],
+        on_stage: Callable[[steps.Stage], None],
+        leftovers: Leftovers | None = None,
     ) -> None:
         self._adapter = adapter
         self._request = request
         self._on_stage = on_stage
+        self._registering = leftovers.registering if leftovers else nullcontext
+        self._running_ops = leftovers.running_ops if leftovers else nullcontext
         self._stage: steps.Stage = "open"
         self._tensors = TensorStore(Path(request.folder))
         self._scratch_folder: Path | None = None
@@ -56,6 +64,8 @@ class Interpreter:
 
         self._values: dict[str, Value] = {}
         self._read_back: dict[str, str] = {}
+        self._has_library = False
+        self._overwritten: list[str] = []
         self._profile: tuple[PlacedNode, ...] | None = None
         self._placement: tuple[PlacedNode, ...] | None = None
         self._load_seconds = 0.0
@@ -70,7 +80,14 @@ class Interpreter:
             failure_to_close = self._failure_of(self._close_all)
             failure = failure or failure_to_close
         observation = failure or Observation("ok", self._values)
-        return replace(observation, placement=self._placement, read_back=self._read_back, costs=self._costs)
+        return replace(
+            observation,
+            placement=self._placement,
+            read_back=self._read_back,
+            costs=self._costs,
+            overwritten_inputs=tuple(dict.fromkeys(self._overwritten)),
+            decimal_point=decimal_point(),
+        )
 
     def _failure_of(self, action: Callable[[], None]) -> Observation | None:
         try:
@@ -130,8 +147,7 @@ class Interpreter:
             case steps.EnableProfiling():
                 adapter.enable_profiling(objects.options(), str(self._scratch() / "profile"))
             case steps.OpenSession():
-                self._session_index[step.name] = len(objects.all("session"))
-                objects.add("session", adapter.open_session(objects.options(), self._path(step.model), step.source))
+                self._open_session(step)
             case steps.Describe():
                 self._describe(step)
             case steps.Run():
@@ -159,13 +175,15 @@ class Interpreter:
                 assert_never(step)
 
     def _register_library(self, step: steps.RegisterLibrary[str]) -> None:
-        if step.python_symbols and self._adapter.hosted:
+        lacking = [symbol for symbol in step.python_symbols if self._adapter.lacks_symbol(symbol)]
+        if lacking:
             # It would load here, but only because the bridge keeps Python in the process.
             raise BindingError(
-                f"undefined symbol: {step.python_symbols[0]}. The library needs symbols that only Python provides, "
+                f"undefined symbol: {lacking[0]}. The library needs symbols that only Python provides, "
                 "so it does not load in a plain JVM or CLR",
                 code="FAIL",
             )
+        self._has_library = True
         path = self._path(step.library)
         folder, name = os.path.split(path)
         match step.spelling:
@@ -181,7 +199,9 @@ class Interpreter:
                 assert_never(step.spelling)
 
     def _register_path(self, path: str, route: steps.RegisterRoute) -> None:
-        handle = self._adapter.register_library(self._objects.options(), path, route)
+        options = self._objects.options()
+        with self._registering():
+            handle = self._adapter.register_library(options, path, route)
         if handle is not None:
             self._objects.add("kept", handle)
 
@@ -197,6 +217,12 @@ class Interpreter:
         value = self._adapter.new_value(step.name, data, "usual")
         self._objects.add("kept", value)
         self._adapter.add_initializer(self._objects.options(), step.name, value, step.external)
+
+    def _open_session(self, step: steps.OpenSession[str]) -> None:
+        self._session_index[step.name] = len(self._objects.all("session"))
+        options = self._objects.options()
+        with self._running_ops():
+            self._objects.add("session", self._adapter.open_session(options, self._path(step.model), step.source))
 
     def _read_options(self, step: steps.ReadOptions) -> None:
         for key, text in self._providers.read(step).items():
@@ -240,30 +266,45 @@ class Interpreter:
         self._objects.close_all("outputs", "inputs")
         self._input_memory.clear()
         into = self._new_values(self._output_buffers(step), step.route)
-        inputs = self._new_values(self._load(step.inputs), step.route)
-        call = Call(inputs, step.outputs, step.route, step.options, into)
-        self._objects.add("outputs", self._adapter.run(self._session(step.session), call))
+        feed = self._load(step.inputs)
+        self._call(step.session, Call(self._new_values(feed, step.route), step.outputs, step.route, step.options, into))
+        # Reading a large input again is not free, and ONNX Runtime's own ops leave theirs alone.
+        if self._has_library:
+            self._overwritten += [name for name, data in feed.items() if was_overwritten(data, step.inputs[name])]
         if step.read:
             self._record_outputs(self._objects.newest("outputs"), step.label)
+
+    def _call(self, session: str, call: Call) -> None:
+        with self._running_ops():
+            self._objects.add("outputs", self._adapter.run(self._session(session), call))
 
     def _output_buffers(self, step: steps.Run[Value]) -> dict[str, Data]:
         if step.into or step.route not in ("preallocated", "async"):
             return self._load(step.into)
         trial = Call(self._new_values(self._load(step.inputs), "usual"), step.outputs)
-        self._objects.add("outputs", self._adapter.run(self._session(step.session), trial))
+        self._call(step.session, trial)
         buffers = {name: blank_like(data) for name, data in self._adapter.read(self._objects.newest("outputs"))}
         self._objects.close_all("outputs", "inputs")
         return buffers
 
     def _run_in_threads(self, step: steps.RunInThreads[Value]) -> None:
-        from concurrent.futures import ThreadPoolExecutor
+        from concurrent.futures import Future
 
-        def repeat(call: Call) -> list[Handle]:
-            return [self._adapter.run(self._session(""), call) for _ in range(step.repeats)]
+        def repeat(call: Call, future: Future[list[Handle]]) -> None:
+            try:
+                future.set_result([self._adapter.run(self._session(""), call) for _ in range(step.repeats)])
+            except Exception as error:
+                future.set_exception(error)
 
         calls = [Call(self._new_values(self._load(feed), "usual")) for feed in step.feeds]
-        with ThreadPoolExecutor(len(calls)) as executor:
-            results_by_thread = list(executor.map(repeat, calls))
+        futures: list[Future[list[Handle]]] = [Future() for _ in calls]
+        waits = [
+            self._adapter.start_thread(partial(repeat, call, future), step.stack_bytes)
+            for call, future in zip(calls, futures, strict=True)
+        ]
+        for wait in waits:
+            wait()
+        results_by_thread = [future.result(timeout=0) for future in futures]
         for thread, results in enumerate(results_by_thread):
             for index, result in enumerate(results):
                 self._objects.add("outputs", result)
@@ -275,7 +316,8 @@ class Interpreter:
         call = Call(self._new_values(self._load(step.inputs), "usual"))
         options, session = self._objects.options(), self._objects.newest("session")
         model = self._path(step.model)
-        self._costs = measure(self._adapter, options, model, session, call, step.seconds, self._load_seconds)
+        with self._running_ops():
+            self._costs = measure(self._adapter, options, model, session, call, step.seconds, self._load_seconds)
 
     def _attempt(self, step: steps.Attempt[str, Value]) -> None:
         try:

@@ -25,8 +25,8 @@ from ort_parity.host.streams import fill_closed_descriptors
 from ort_parity.provision.cache import Cache
 from ort_parity.provision.packages import PackageRequest
 
-# They decide which libraries a worker loads, and how many threads its sessions get. A run records both.
-_VARIABLES = (*LOADER_VARIABLES, "ORT_INTRA_OP_NUM_THREADS")
+# It changes with every test, and is all that tells one test's environment from the next one's.
+_IGNORED_VARIABLE = "PYTEST_CURRENT_TEST"
 
 
 class StartedBinding(NamedTuple):
@@ -40,7 +40,8 @@ class _Conditions(NamedTuple):
     """What can change under a warm worker, so that a new one would behave otherwise."""
 
     package_files: list[Stamp]
-    variables: list[str | None]
+    # All of them, since a runtime, ONNX Runtime or an op may read any.
+    variables: dict[str, str]
 
 
 class _SetUp(NamedTuple):
@@ -78,7 +79,7 @@ class WorkerPool:
     def start(self, binding: str, wanted: PackageRequest, platform: Platform) -> Future[StartedBinding]:
         """Starts the binding in the background, unless it is running. Its downloads wait for `confirm`."""
         key = (binding, wanted, platform)
-        conditions = _Conditions(stamps_of_package(wanted), [os.environ.get(name) for name in _VARIABLES])
+        conditions = _Conditions(stamps_of_package(wanted), {**os.environ, _IGNORED_VARIABLE: ""})
         with self._lock, reporting_shortages():
             earlier = self._set_ups.get(key)
             if earlier and earlier.conditions == conditions:

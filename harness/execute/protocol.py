@@ -49,6 +49,8 @@ class Launch(Struct, frozen=True):
     # The folder of the native libraries that it should load.
     native: str
     env: dict[str, str] = {}
+    # Where its providers find the libraries that they link to.
+    library_folders: tuple[str, ...] = ()
 
 
 class Start(Struct, frozen=True):
@@ -69,6 +71,8 @@ class Request(Struct, Generic[S], frozen=True):
     steps: S
     files: dict[str, str]
     binding: str = ""
+    # The bundled library is known to leave nothing behind. A user's must be watched.
+    has_users_library: bool = False
 
 
 class Ready(Struct, tag=True):
@@ -83,8 +87,12 @@ class Observed(Struct, tag=True):
     observation: Observation
     # The check's last step was to end the process, which the worker is now doing.
     exiting: bool = False
-    # After a check that registers a library: the paths of all that the worker has loaded and not yet told of.
-    new_libraries: tuple[bytes, ...] = ()
+    # The paths of the check's op libraries, and of all that they had loaded.
+    libraries: tuple[bytes, ...] = ()
+    # The process is no longer as the check found it, so it must run no other.
+    is_spent: bool = False
+    # The check changed a setting of the process, such as its locale or its floating-point mode.
+    changed_process: bool = False
 
 
 class Failed(Struct, tag=True):

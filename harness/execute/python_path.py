@@ -24,6 +24,5 @@ def installed_entries(python_path: str) -> str:
 def append_other_entries(python_path: str) -> None:
     """In a worker: makes the rest importable after all that is installed, for an op library that calls into Python."""
     if python_path:
-        os.environ["PYTHONPATH"] = python_path
         folders = [str(Path(entry).absolute()) for entry in python_path.split(os.pathsep)]
         sys.path += [folder for folder in folders if folder not in sys.path]

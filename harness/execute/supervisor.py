@@ -1,9 +1,10 @@
-"""Keeps one binding's worker alive, so that a crash or a hang costs one check, and watches how each worker exits."""
+"""Gives each of one binding's checks a worker that no earlier check has changed, and watches how each exits."""
 
+import dataclasses
 import os
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -15,7 +16,7 @@ from ort_parity.core.observation import Identity, Observation
 from ort_parity.core.redaction import redact
 from ort_parity.errors import listing
 from ort_parity.execute.failures import error_at_start, error_in_worker
-from ort_parity.execute.opened_libraries import OpenedLibraries
+from ort_parity.execute.opened_libraries import digests_of_opened
 from ort_parity.execute.protocol import Failed, Launch, Observed, Ready
 from ort_parity.execute.worker_process import WorkerDiedError, WorkerFailedError, WorkerProcess
 from ort_parity.host.limits import memory_limit_in_force
@@ -44,10 +45,11 @@ class Job:
     check_id: str
     request: bytes
     timeout: float
-    # The digests of the user's libraries that it loads, and of all that they load.
-    libraries: tuple[str, ...] = ()
-    # Whether it needs a process of its own.
+    # What its worker must be started with, beside the launch's own variables.
+    variables: Mapping[str, str] = field(default_factory=dict)
+    # Whether it needs a process of its own, and whether that must not have started ONNX Runtime's environment.
     fresh: bool = False
+    without_environment: bool = False
     # Whether a worker that ends with this check is left to exit, and watched, in place of being killed.
     watch_exit: bool = False
 
@@ -57,14 +59,20 @@ class _Worker:
     """A process, and what has passed through it."""
 
     process: WorkerProcess
+    variables: Mapping[str, str]
     ready: bool = False
     # The ids of its checks, each once and in order.
     checks_of_this_run: dict[str, None] = field(default_factory=dict)
     checks_of_earlier_runs: dict[str, None] = field(default_factory=dict)
-    # The user's libraries that it has loaded, and may not have been able to unload: their digests, and their files.
-    libraries: tuple[str, ...] = ()
-    library_files: set[Stamp] = field(default_factory=set)
     watch_exit: bool = False
+    # As its last reply said.
+    is_spent: bool = False
+    changed_process: bool = False
+
+    @property
+    def is_new(self) -> bool:
+        """Whether it has run no check."""
+        return not self.checks_of_this_run and not self.checks_of_earlier_runs
 
 
 class Supervisor:
@@ -82,7 +90,10 @@ class Supervisor:
         self._identity: Identity | None = None
         self._shared: _Worker | None = None
         self._library_files: Sequence[Stamp] = ()
-        self.opened_libraries = OpenedLibraries()
+        # The variables of the last check that used the shared worker, which the next is likely to have too.
+        self._variables: Mapping[str, str] = {}
+        # Of this run: by path, the libraries that users' op libraries opened for themselves.
+        self.opened_digests: dict[str, str] = {}
         self._exit_faults: list[LoggedObservation] = []
         self._late_faults: list[str] = []
         self._lock = threading.Lock()
@@ -93,37 +104,33 @@ class Supervisor:
 
     def start(self) -> Identity:
         """Starts the shared worker unless there is one, and says what it has loaded."""
-        self._ready_shared_worker()
+        self._ready_shared_worker(self._variables)
         assert self._identity
         return self._identity
 
     def start_ahead(self) -> None:
         """Starts the shared worker unless there is one, and does not wait for it."""
-        self._shared = self._shared or self._spawn()
+        self._shared = self._shared or self._spawn(self._variables)
 
     def begin_run(self, library_files: Sequence[Stamp]) -> None:
         """Marks the start of another run, which will load these libraries of the user's."""
         self._library_files = library_files
+        self.opened_digests = {}
         self._leave_run()
-        if not self.opened_libraries.are_current():
-            self.opened_libraries = OpenedLibraries()
-            self.clean_workloads.clear()
-            self.end_worker()
 
     def observe(self, job: Job) -> LoggedObservation:
         """Runs one check. A crash or a hang is an observation; a fault of the machine's or our own is raised."""
         worker = self._worker_for(job)
+        was_new = worker.is_new
         worker.checks_of_this_run[job.check_id] = None
-        worker.libraries = job.libraries or worker.libraries
-        worker.library_files.update(self._library_files)
         worker.watch_exit |= job.watch_exit
 
         logged = self._watch(worker, job.timeout, lambda: self._exchange(worker, job))
-        is_spent = job.fresh or logged.observation.stage in self._spoiling_stages
-        if is_spent and worker.watch_exit:
-            self._let_exit(worker, EXIT_SECONDS)
-        elif is_spent:
-            self._discard(worker)
+        if job.fresh or worker.is_spent or logged.observation.stage in self._spoiling_stages:
+            self._retire(worker)
+        if worker.changed_process and not was_new:
+            # What such a change does can depend on whether the process had opened a session before.
+            return self.observe(dataclasses.replace(job, fresh=True, watch_exit=False))
         return logged
 
     def end_worker(self, timeout: float = EXIT_SECONDS) -> None:
@@ -169,31 +176,34 @@ class Supervisor:
         worker.checks_of_earlier_runs |= worker.checks_of_this_run
         worker.checks_of_this_run = {}
         # Whatever such a process did next, exiting included, would be the doing of whoever wrote over the file.
-        if any(stamp.was_overwritten() for stamp in (*worker.library_files, *self._package_files)):
+        if any(stamp.was_overwritten() for stamp in self._package_files):
             self._discard(worker)
         elif worker.process.has_exited():
             # It died while idle, which the next check must not be blamed for.
             self.end_worker()
 
     def _worker_for(self, job: Job) -> _Worker:
-        if job.fresh:
-            return self._wait_until_ready(self._spawn())
-        # A library that was rebuilt at the same path would not be loaded afresh.
-        if job.libraries and self._shared and self._shared.libraries not in ((), job.libraries):
+        shared = self._shared
+        is_as_good_as_fresh = shared and shared.is_new and shared.variables == job.variables
+        if job.without_environment or (job.fresh and not is_as_good_as_fresh):
+            return self._wait_until_ready(self._spawn(job.variables))
+        if shared and shared.variables != job.variables:
             self.end_worker()
-        return self._ready_shared_worker()
+        self._variables = job.variables
+        return self._ready_shared_worker(job.variables)
 
-    def _ready_shared_worker(self) -> _Worker:
-        self._shared = self._shared or self._spawn()
+    def _ready_shared_worker(self, variables: Mapping[str, str]) -> _Worker:
+        self._shared = self._shared or self._spawn(variables)
         return self._wait_until_ready(self._shared)
 
-    def _spawn(self) -> _Worker:
+    def _spawn(self, variables: Mapping[str, str]) -> _Worker:
+        launch = replace(self._launch, env={**self._launch.env, **variables})
         with self._lock:
             if self._aborted:
                 raise AbortedError
-            process = WorkerProcess(self._launch, identify=not self._identity)
+            process = WorkerProcess(launch, identify=not self._identity)
             self._processes.add(process)
-        return _Worker(process)
+        return _Worker(process, variables)
 
     def _wait_until_ready(self, worker: _Worker) -> _Worker:
         if worker.ready:
@@ -227,11 +237,12 @@ class Supervisor:
         worker.process.send(job.request, job.timeout)
         reply = worker.process.receive(job.timeout)
         assert isinstance(reply, Observed)
-        if job.libraries:
-            # The job's digests already cover the files that were foreseen.
+        worker.is_spent, worker.changed_process = reply.is_spent, reply.changed_process
+        if reply.libraries:
+            # The check's own digests already cover the files that were foreseen.
             foreseen = {stamp.path for stamp in self._library_files}
-            opened = {Path(os.fsdecode(name)).absolute() for name in reply.new_libraries} - foreseen
-            worker.library_files.update(self.opened_libraries.add(opened, loaded_after_ns=began))
+            opened = {Path(os.fsdecode(name)).absolute() for name in reply.libraries} - foreseen
+            self.opened_digests |= digests_of_opened(opened, loaded_after_ns=began)
         if not reply.exiting:
             return LoggedObservation(reply.observation, worker.process.take_log())
         return LoggedObservation(reply.observation, self._wait_for_exit(worker, job.timeout).log)
@@ -263,6 +274,13 @@ class Supervisor:
         if limit and shortage_named_in(logged.log.decode(errors="replace")):
             raise limit
         return logged
+
+    def _retire(self, worker: _Worker) -> None:
+        """Ends a worker in mid-run."""
+        if worker.watch_exit:
+            self._let_exit(worker, EXIT_SECONDS)
+        else:
+            self._discard(worker)
 
     def _let_exit(self, worker: _Worker, timeout: float) -> None:
         if not worker.ready or worker.process not in self._processes or self._aborted:

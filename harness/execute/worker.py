@@ -2,6 +2,7 @@
 
 import gc
 import importlib
+import json
 import os
 import socket
 import sys
@@ -9,16 +10,18 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 import msgspec
+from msgspec.structs import replace
 
 from ort_parity.core.observation import Identity
-from ort_parity.core.steps import RegisterLibrary
 from ort_parity.core.values.digests import digest_of_file
 from ort_parity.errors import MachineError
 from ort_parity.execute.adapter import Adapter
 from ort_parity.execute.interpreter import Interpreter
-from ort_parity.execute.protocol import Failed, Observed, Ready, Request, StagedStep, Start, encode, storable
+from ort_parity.execute.leftovers import Leftovers
+from ort_parity.execute.protocol import Failed, Launch, Observed, Ready, Request, StagedStep, Start, encode, storable
 from ort_parity.execute.python_path import append_other_entries
 from ort_parity.host import this_process
+from ort_parity.host.environment import set_variables
 from ort_parity.host.limits import shortage_now
 from ort_parity.host.mappings import SharedWord
 from ort_parity.host.shortages import shortage_behind
@@ -31,30 +34,32 @@ class _PackageError(Exception):
     """The binding's package or runtime does not load."""
 
 
-def main(start_json: str, python_path: str) -> None:
+def main(start_json: str, variables_json: str) -> None:
     """Runs the worker. Any exception is reported, so that the controller never takes it for a crash of the binding.
 
-    `python_path` is the user's PYTHONPATH, most of which the worker was started without.
+    The second argument holds the user's own values of the variables that the worker was started with others of.
     """
     start = msgspec.json.decode(os.fsencode(start_json), type=Start)
     channel = socket.socket(fileno=start.channel_descriptor)
     channel.set_inheritable(False)
     try:
         this_process.prepare_to_crash()
-        append_other_entries(python_path)
+        users_variables = json.loads(variables_json)
+        append_other_entries(users_variables["PYTHONPATH"] or "")
         stage = SharedWord(start.stage_descriptor)
         adapter, identity = _start_binding(start)
+        set_variables(users_variables)
         channel.sendall(encode(Ready(identity)))
         # What start-up made lasts, so no collection need walk it again.
         gc.freeze()
-        _serve(adapter, channel, stage)
+        _serve(adapter, start.launch, channel, stage)
     except Exception as error:
         _fail(channel, error)
 
 
 def _start_binding(start: Start) -> tuple[Adapter, Identity | None]:
     try:
-        module = importlib.import_module(f"ort_parity.{start.launch.binding}.adapter")
+        module = importlib.import_module(f"ort_parity.{start.launch.binding}.runtime")
         adapter: Adapter = module.start(start.launch.settings)
         identity = _identify(adapter) if start.identify else None
     except (AssertionError, KeyError, NameError):
@@ -75,19 +80,21 @@ def _identify(adapter: Adapter) -> Identity:
     return Identity(versions.ort, versions.runtime, versions.bridge, str(native), digest_of_file(native))
 
 
-def _serve(adapter: Adapter, channel: socket.socket, stage: SharedWord) -> NoReturn:
+def _serve(adapter: Adapter, launch: Launch, channel: socket.socket, stage: SharedWord) -> NoReturn:
     decoder = msgspec.json.Decoder(Request[Sequence[StagedStep]])
-    libraries = this_process.loaded_libraries()
     for line in channel.makefile("rb"):
         request = decoder.decode(line)
-        interpreter = Interpreter(adapter, request, stage.write)
+        leftovers = Leftovers(adapter, [launch.native, *launch.library_folders]) if request.has_users_library else None
+        interpreter = Interpreter(adapter, request, stage.write, leftovers)
         observation = interpreter.observe()
         # What an op printed belongs in this check's log and not the next one's.
         this_process.flush_native_output()
-        earlier_libraries = libraries
-        if any(isinstance(step, RegisterLibrary) for step in request.steps):
-            libraries = this_process.loaded_libraries()
-        channel.sendall(encode(Observed(observation, interpreter.exiting, tuple(libraries - earlier_libraries))))
+        reply = Observed(observation, interpreter.exiting)
+        if leftovers:
+            is_spent = leftovers.remain()
+            libraries = tuple(leftovers.libraries)
+            reply = replace(reply, libraries=libraries, is_spent=is_spent, changed_process=leftovers.changed_process)
+        channel.sendall(encode(reply))
         if interpreter.exiting:
             # The interpreter stays alive, and with it all that the check left open.
             break

@@ -1,5 +1,6 @@
 """The controller's end of one worker process: its channel, its log and its deadlines."""
 
+import json
 import os
 import selectors
 import socket
@@ -13,10 +14,11 @@ import msgspec
 from ort_parity.core.steps import Stage
 from ort_parity.execute.protocol import Failed, Launch, Observed, Ready, Reply, Start
 from ort_parity.execute.python_path import installed_entries
+from ort_parity.host.environment import users_variables
 from ort_parity.host.limits import out_of_memory_kills, shortage_behind_exit
 from ort_parity.host.mappings import SharedWord
 from ort_parity.host.processes import Child, describe_exit
-from ort_parity.host.this_process import ALLOCATOR_ENV
+from ort_parity.host.this_process import allocator_variables
 
 # Of a flood, a log keeps this much from each end.
 _LOG_END_BYTES = 32 << 10
@@ -27,7 +29,6 @@ _POLL_SECONDS = 0.2
 # A socket refuses a timeout of more than 24 days.
 _LONGEST_SEND_SECONDS = 24 * 60 * 60
 _DECODER: msgspec.json.Decoder[Reply] = msgspec.json.Decoder(Reply)
-_WORKER_ENV = {"ORT_DISABLE_TELEMETRY": "1", "OPENBLAS_NUM_THREADS": "1", **ALLOCATOR_ENV}
 
 
 class WorkerDiedError(Exception):
@@ -143,13 +144,20 @@ class WorkerProcess:
         self._descriptors.close()
 
     def _spawn(self, launch: Launch, channel: int, output: int, identify: bool) -> Child:
-        python_path = os.environ.get("PYTHONPATH", "")
+        users = users_variables()
+        # These are for our own start alone, so an op must not find them.
+        starting = {
+            "OPENBLAS_NUM_THREADS": "1",
+            "PYTHONPATH": installed_entries(users.get("PYTHONPATH", "")),
+            **allocator_variables(users),
+        }
         start = Start(launch, channel, self._stage.descriptor, identify)
-        # -P keeps the working folder off the module path.
-        command = [sys.executable, "-P", "-u", "-m", "ort_parity.execute.worker"]
-        env = {**_WORKER_ENV, "PYTHONPATH": installed_entries(python_path), **launch.env}
-        arguments = [os.fsdecode(msgspec.json.encode(start)), python_path]
-        return Child([*command, *arguments], env, output, pass_fds=(channel, self._stage.descriptor))
+        # -P keeps the working folder off the module path. The paths in a request are UTF-8, whatever the locale.
+        command = [sys.executable, "-P", "-u", "-X", "utf8", "-m", "ort_parity.execute.worker"]
+        # By ASCII escapes, since a variable need not be UTF-8.
+        arguments = [os.fsdecode(msgspec.json.encode(start)), json.dumps({name: users.get(name) for name in starting})]
+        env = {**users, **starting, "ORT_DISABLE_TELEMETRY": "1", **launch.env}
+        return Child([*command, *arguments], env, output, pass_fds=(channel, self._stage.descriptor), inherit=False)
 
     def _next_reply(self, deadline: float) -> Ready | Observed | None:
         """None once the worker has gone."""

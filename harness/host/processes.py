@@ -22,14 +22,19 @@ class Child:
         output: int | IO[bytes],
         cwd: Path | None = None,
         pass_fds: Sequence[int] = (),
+        *,
+        inherit: bool = True,
     ) -> None:
+        """`env` is added to this process's variables, or without `inherit` is all that the child gets."""
+        if inherit:
+            env = {**os.environ, **_utf8_locale(), **env}
         theirs, ours = os.pipe()
         self._lifeline = os.fdopen(ours, "wb")
         self._killing = threading.Lock()
         try:
             self.process = subprocess.Popen(
                 command,
-                env={**os.environ, **_utf8_locale(), **env},
+                env=env,
                 cwd=cwd,
                 stdin=subprocess.DEVNULL,
                 stdout=output,

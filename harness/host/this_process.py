@@ -1,15 +1,12 @@
 """What a worker needs from the system about its own process: its signals, its allocator and what it has loaded."""
 
 import ctypes
+import locale
 import os
 import resource
-import signal
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
-
-# What a worker must be started with for `fill_new_memory` to reach every allocation: memory from the per-thread cache
-# would escape it. Huge pages make large tensors cheap to touch.
-ALLOCATOR_ENV = {"GLIBC_TUNABLES": "glibc.malloc.tcache_count=0:glibc.malloc.hugetlb=1"}
 
 _LIBC = ctypes.CDLL(None)
 _M_PERTURB = -6
@@ -36,10 +33,21 @@ class _LibraryInfo(ctypes.Structure):
 _LibraryVisitor = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.POINTER(_LibraryInfo), ctypes.c_size_t, ctypes.c_void_p)
 
 
+def allocator_variables(users: Mapping[str, str]) -> dict[str, str]:
+    """What a worker must be started with, beside these of the user's, for `fill_new_memory` to reach everything."""
+    # Memory from the per-thread cache would escape it. Huge pages make large tensors cheap to touch.
+    tunables = ["glibc.malloc.hugetlb=1", users.get("GLIBC_TUNABLES"), "glibc.malloc.tcache_count=0"]
+    return {"GLIBC_TUNABLES": ":".join(filter(None, tunables))}
+
+
 def prepare_to_crash() -> None:
-    """Has a crash leave no core file, and has SIGINT end the process as it would a plain program."""
+    """Has a crash leave no core file."""
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
+def decimal_point() -> str:
+    """What C's library takes for the decimal point, in the locale that this process has."""
+    return locale.nl_langinfo(locale.RADIXCHAR)
 
 
 def flush_native_output() -> None:
@@ -88,8 +96,3 @@ def loaded_libraries() -> set[bytes]:
     _LIBC.dl_iterate_phdr(_LibraryVisitor(visit), None)
     # The program itself and the kernel's own library have no path.
     return {name for name in names if name and b"/" in name}
-
-
-def load_library_globally(path: str) -> None:
-    """Loads a library for good, so that any other can find its symbols by name."""
-    ctypes.CDLL(path, os.RTLD_GLOBAL)

@@ -8,7 +8,15 @@ import java.nio.charset.StandardCharsets;
 
 /** Turns bytes into Java values and back, so that no string or number crosses JPype's own conversions. */
 public final class Bridge {
+  // Volatile, so that the arithmetic is done when it is asked for.
+  private static volatile float smallest = Float.MIN_NORMAL;
+
   private Bridge() {}
+
+  /** Whether this thread rounds to nearest, and keeps subnormal numbers. */
+  public static boolean hasUsualFloatMode() {
+    return smallest / 2 > 0 && 1 + smallest == 1 && 1 - smallest == 1;
+  }
 
   /** Reads each string's length as a long, then all their UTF-8 bytes. */
   public static String[] strings(ByteBuffer packed, int count) {

@@ -1,6 +1,8 @@
 """Drives ai.onnxruntime in a JVM started by JPype."""
 
-from collections.abc import Iterator, Mapping
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from ctypes import CDLL
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NoReturn, assert_never
@@ -12,7 +14,6 @@ from ort_parity.core.status_codes import status_named
 from ort_parity.core.steps import LogLevel, ModelSource, ProviderRoute, RegisterRoute, RunRoute
 from ort_parity.core.values.data import Data
 from ort_parity.execute.adapter import (
-    Adapter,
     Call,
     Handle,
     Metadata,
@@ -20,43 +21,15 @@ from ort_parity.execute.adapter import (
     UnsupportedError,
     Versions,
 )
-from ort_parity.host.this_process import load_library_globally
+from ort_parity.host.plain_program import load_globally
 from ort_parity.java.declaration import BINDING
 from ort_parity.java.values import Values, describe, direct_buffer, java
 
-_JVM_FLAGS = (
-    "-XX:+IgnoreUnrecognizedVMOptions",
-    # Keep the JVM off Python's signals, and leave no files behind.
-    "-Xrs",
-    "-XX:-UsePerfData",
-    "-XX:+ErrorFileToStdout",
-    # Start quickly: the work is all in native code.
-    "-XX:TieredStopAtLevel=1",
-    "-XX:+UseSerialGC",
-    # Or the nursery is a share of the machine's memory, and a long run slowly touches all of it.
-    "-Xmn16m",
-    # The public API copies each output to the heap.
-    "-XX:MaxRAMPercentage=60",
-    "-XX:+UseTransparentHugePages",
-)
 _OPTIMIZATION_LEVELS = {"disable": "NO_OPT", "basic": "BASIC_OPT", "extended": "EXTENDED_OPT", "all": "ALL_OPT"}
 # By provider: the class of its options, and the method of SessionOptions that adds it.
 _OPTIONS_CLASSES = {"cuda": "OrtCUDAProviderOptions", "tensorrt": "OrtTensorRTProviderOptions"}
 _ADDING_METHODS = {"cuda": "addCUDA", "tensorrt": "addTensorrt"}
 _METHODS_THAT_NEED_AN_ARGUMENT = ("addTensorrt",)
-
-
-def start(settings: Mapping[str, str]) -> Adapter:
-    """Starts a JVM, with the binding's classes and our own on its class path."""
-    package = Path(settings["package"])
-    jpype.startJVM(
-        *_JVM_FLAGS,
-        f"-Donnxruntime.native.path={settings['native']}",
-        jvmpath=settings["jvm"],
-        classpath=[package / "classes.jar", package / "bridge"],
-        convertStrings=False,
-    )
-    return JavaAdapter()
 
 
 @dataclass
@@ -65,34 +38,51 @@ class _Result:
     # Whether to read it by getValue(), and not by its buffers.
     as_arrays: bool
 
-    def close(self) -> None:
-        self.result.close()
-
 
 class JavaAdapter:
     """The Java binding. `Adapter` says what each method does."""
 
-    hosted = True
     native_library = "libonnxruntime.so"
     echoes_options = True
     poison_byte = 0xC2
 
-    def __init__(self) -> None:
+    def __init__(self, libraries: Sequence[CDLL]) -> None:
+        """`libraries` are those whose symbols a plain program offers to an op library."""
+        self._libraries = libraries
         self._env: Any = None
+        # For each of Python's threads, the Java thread that makes its calls.
+        self._threads = threading.local()
+        self._threads.plain = java("ortparity.PlainThread")("main", 0)
+
+    def lacks_symbol(self, name: str) -> bool:
+        return not any(hasattr(library, name) for library in self._libraries)
+
+    def has_usual_float_mode(self) -> bool:
+        return bool(self._call(java("ortparity.Bridge"), "hasUsualFloatMode"))
+
+    def start_thread(self, work: Callable[[], None], stack_bytes: int) -> Callable[[], None]:
+        plain = java("ortparity.PlainThread")("worker", stack_bytes)
+
+        def work_through_plain_thread() -> None:
+            self._threads.plain = plain
+            work()
+            plain.interrupt()
+
+        thread = threading.Thread(target=work_through_plain_thread)
+        thread.start()
+        return thread.join
 
     def start_environment(self) -> None:
         if self._env is None:
-            self._env = java("ai.onnxruntime.OrtEnvironment").getEnvironment()
-            self._values = Values(self._env)
+            self._make_environment()
 
     def create_environment(self, log_level: LogLevel, global_threads: int) -> None:
         arguments = [_logging_level(log_level), "ort-parity"]
         if global_threads:
-            threading = java("ai.onnxruntime.OrtEnvironment$ThreadingOptions")()
-            threading.setGlobalIntraOpNumThreads(global_threads)
-            arguments.append(threading)
-        self._env = java("ai.onnxruntime.OrtEnvironment").getEnvironment(*arguments)
-        self._values = Values(self._env)
+            pool = java("ai.onnxruntime.OrtEnvironment$ThreadingOptions")()
+            pool.setGlobalIntraOpNumThreads(global_threads)
+            arguments.append(pool)
+        self._make_environment(*arguments)
 
     def use_global_threads(self, options: Handle) -> None:
         options.disablePerSessionThreads()
@@ -121,10 +111,10 @@ class JavaAdapter:
     def register_library(self, options: Handle, path: str, route: RegisterRoute) -> None:
         match route:
             case "path":
-                options.registerCustomOpLibrary(path)
+                self._call(options, "registerCustomOpLibrary", path)
             case "function":
-                load_library_globally(path)
-                options.registerCustomOpsUsingFunction("RegisterCustomOps")
+                load_globally(path)
+                self._call(options, "registerCustomOpsUsingFunction", "RegisterCustomOps")
             case "handle":
                 raise UnsupportedError("Java does not hand out a library's handle")
             case _:
@@ -168,16 +158,16 @@ class JavaAdapter:
     def add_provider(
         self, options: Handle, provider: str, route: ProviderRoute, provider_options: Handle | None
     ) -> None:
-        add = getattr(options, _ADDING_METHODS[provider])
+        add = _ADDING_METHODS[provider]
         match route:
             case "default":
-                if _ADDING_METHODS[provider] in _METHODS_THAT_NEED_AN_ARGUMENT:
-                    raise UnsupportedError(f"Java's {_ADDING_METHODS[provider]} needs an argument")
-                add()
+                if add in _METHODS_THAT_NEED_AN_ARGUMENT:
+                    raise UnsupportedError(f"Java's {add} needs an argument")
+                self._call(options, add)
             case "device-id":
-                add(0)
+                self._call(options, add, jpype.JInt(0))
             case "options":
-                add(provider_options)
+                self._call(options, add, provider_options)
             case _:
                 assert_never(route)
 
@@ -200,7 +190,7 @@ class JavaAdapter:
                 model = direct_buffer(memoryview(bytearray(Path(path).read_bytes())))
             case _:
                 assert_never(source)
-        return self._env.createSession(model, options)
+        return self._call(self._env, "createSession", model, options)
 
     def signature(self, session: Handle) -> tuple[list[str], list[str]]:
         inputs, outputs = session.getInputInfo().values(), session.getOutputInfo().values()
@@ -232,7 +222,7 @@ class JavaAdapter:
         outputs = _outputs_to_allocate(session, call)
         options = self._run_options(call)
         try:
-            result = session.run(_linked_map(call.inputs), outputs, _linked_map(call.into), options)
+            result = self._call(session, "run", _linked_map(call.inputs), outputs, _linked_map(call.into), options)
             return _Result(result, as_arrays=call.route == "second")
         finally:
             if options is not None:
@@ -245,13 +235,13 @@ class JavaAdapter:
             yield str(entry.getKey()), self._values.read(entry.getValue(), as_arrays=result.as_arrays)
 
     def time_loading(self) -> float:
-        return float(java("ortparity.Timing").loading())
+        return float(self._call(java("ortparity.Timing"), "loading"))
 
     def time_session(self, options: Handle, path: str) -> float:
-        return float(java("ortparity.Timing").session(path, options))
+        return float(self._call(java("ortparity.Timing"), "session", path, options))
 
     def time_runs(self, session: Handle, call: Call, count: int) -> list[int]:
-        nanoseconds = java("ortparity.Timing").runs(session, _linked_map(call.inputs), count)
+        nanoseconds = self._call(java("ortparity.Timing"), "runs", session, _linked_map(call.inputs), jpype.JInt(count))
         # In one copy, where JPype would cross into the JVM for each element.
         return memoryview(bytes(memoryview(nanoseconds))).cast("q").tolist()
 
@@ -259,7 +249,7 @@ class JavaAdapter:
         return [entry.getValue() for entry in result.result]
 
     def close(self, handle: Handle) -> None:
-        handle.close()
+        self._call(handle.result if isinstance(handle, _Result) else handle, "close")
 
     def collect(self) -> None:
         java("java.lang.System").gc()
@@ -268,6 +258,14 @@ class JavaAdapter:
     def exit(self) -> NoReturn:
         java("java.lang.System").exit(0)
         raise AssertionError("System.exit returned")
+
+    def _call(self, target: Handle, method: str, *arguments: object) -> Handle:
+        """Makes a call on a plain thread. Any call that can run an op's or a provider's code must go this way."""
+        return self._threads.plain.call(target, method, java("java.lang.Object")[:](arguments))
+
+    def _make_environment(self, *arguments: object) -> None:
+        self._env = self._call(java("ai.onnxruntime.OrtEnvironment"), "getEnvironment", *arguments)
+        self._values = Values(self._env)
 
     def _run_options(self, call: Call) -> Handle | None:
         if not call.options:

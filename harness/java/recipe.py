@@ -16,7 +16,7 @@ from ort_parity.provision.packages import PackageRequest, extract, file_names, o
 from ort_parity.provision.tools import Builder
 
 _HERE = Path(__file__).parent
-_SOURCES = (_HERE / "Bridge.java", _HERE / "Timing.java")
+_SOURCES = (_HERE / "Bridge.java", _HERE / "PlainThread.java", _HERE / "Timing.java")
 # Where the jar keeps its native libraries: those of every platform, and those of this one.
 _ALL_NATIVES = "ai/onnxruntime/native/"
 _OUR_NATIVES = f"{_ALL_NATIVES}{RUNTIME_ID}/"

@@ -40,8 +40,10 @@ def why_stale(run: StoredRun, latest: StoredRun) -> str | None:
         return "set of checks or inputs"
     if any(check.terms != latest.checks[id].terms for id, check in run.checks.items()):
         return "tolerance, or build of a library that the op library loads"
-    for path, change_time in earlier_header.opened_libraries.items():
-        if latest_header.opened_libraries.get(path, change_time) != change_time:
+    if earlier_header.locale != latest_header.locale:
+        return "locale"
+    for path, digest in earlier_header.opened_digests.items():
+        if latest_header.opened_digests.get(path, digest) != digest:
             return f"build of {path}"
     return None
 
@@ -99,6 +101,8 @@ def _marks_of_work(run: StoredRun) -> Iterator[tuple[str, str]]:
         yield f"were made from different {binding} packages", run.header.packages[binding]
     if run.header.library:
         yield "were made from different op-library sources", run.header.library.source_digest
+    for path, digest in run.header.opened_digests.items():
+        yield f"were made with different builds of {path}", digest
     for check in run.checks.values():
         yield f"ran {check.id} on different inputs, models, options or expected outputs", check.fingerprint
         for name, digest in check.terms.dependencies.items():

@@ -66,6 +66,11 @@ class UnexpectedValues(_Fault):
 
 
 @dataclass(frozen=True)
+class OverwrittenInput(_Fault):
+    """In the suspects, a run wrote to the memory of one of its inputs."""
+
+
+@dataclass(frozen=True)
 class DroppedOption(_Fault):
     """The suspects accepted one of the user's provider options, and then read back something else or nothing."""
 
@@ -95,6 +100,7 @@ Fault: TypeAlias = (
     | Disagreement
     | UnexpectedEnding
     | UnexpectedValues
+    | OverwrittenInput
     | DroppedOption
     | Misplacement
     | Leak

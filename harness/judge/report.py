@@ -22,6 +22,8 @@ class Loaded(Struct, frozen=True):
     native_digest: str
     machine: Machine
     platform: Platform
+    # Of the environment that it ran in. Empty for a run that did not record it.
+    locale: str = ""
 
 
 class BindingSummary(Struct, frozen=True):

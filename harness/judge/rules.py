@@ -18,6 +18,7 @@ def find_faults(comparer: CheckComparer) -> list[Fault]:
     """Every fault of one check. The first is the one that best explains the rest, and gives the verdict."""
     return [
         *_each_binding_agrees_with_itself(comparer),
+        *_inputs_are_left_alone(comparer.evidence),
         *_predictions_of_one_binding_hold(comparer),
         *_bindings_agree(comparer),
         *_predictions_of_all_bindings_hold(comparer),
@@ -66,6 +67,12 @@ def _is_repeat(comparer: CheckComparer, first: StoredObservation, again: StoredO
         and first.observation.placement == again.observation.placement
         and not comparer.between(first, again).mismatches
     )
+
+
+def _inputs_are_left_alone(evidence: Evidence) -> Iterator[Fault]:
+    suspects = [stored for stored in evidence.observations if stored.observation.overwritten_inputs]
+    if suspects:
+        yield faults.OverwrittenInput(_verdict_on(suspects, evidence), suspects)
 
 
 def _predictions_of_one_binding_hold(comparer: CheckComparer) -> Iterator[Fault]:
@@ -203,5 +210,9 @@ def _memory_stays_flat(evidence: Evidence) -> Iterator[Fault]:
             suspects.append(stored)
             bytes_a_run[stored.binding] = leak
     if suspects:
-        verdict: FailingVerdict = "wrong" if bindings_of(suspects) == evidence.bindings else "differ"
-        yield faults.Leak(verdict, suspects, bytes_a_run)
+        yield faults.Leak(_verdict_on(suspects, evidence), suspects, bytes_a_run)
+
+
+def _verdict_on(suspects: list[StoredObservation], evidence: Evidence) -> FailingVerdict:
+    """A fault that every binding has is no difference between them."""
+    return "wrong" if bindings_of(suspects) == evidence.bindings else "differ"

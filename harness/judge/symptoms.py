@@ -28,6 +28,8 @@ def _shows(symptom: Symptom, evidence: Evidence, suspect: StoredObservation) -> 
             return any(_has_emoji_or_nul(value, store) for value, store in _values_it_lacks(evidence, suspect))
         case "empty-optional-output":
             return any(value == Compound("none") for value, _ in _values_it_lacks(evidence, suspect))
+        case "decimal-comma":
+            return suspect.observation.decimal_point != "."
     assert_never(symptom.trait)
 
 

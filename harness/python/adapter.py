@@ -1,13 +1,12 @@
 """Drives the onnxruntime module."""
 
-import importlib.machinery
-import importlib.util
 import platform
 import queue
 import sys
+import threading
 import time
 import traceback
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NoReturn, assert_never
@@ -17,7 +16,6 @@ from ort_parity.core.status_codes import status_named
 from ort_parity.core.steps import LogLevel, ModelSource, ProviderRoute, RegisterRoute, RunRoute
 from ort_parity.core.values.data import Data
 from ort_parity.execute.adapter import (
-    Adapter,
     BindingError,
     Call,
     Handle,
@@ -26,6 +24,7 @@ from ort_parity.execute.adapter import (
     UnsupportedError,
     Versions,
 )
+from ort_parity.host.process_state import has_usual_float_mode
 from ort_parity.python.values import Input, Values, compiled_calls, describe, needs_ort_value
 
 _OPTIMIZATION_LEVELS = {
@@ -39,18 +38,6 @@ _COMPILED_MODULE = "onnxruntime_pybind11_state"
 # ONNX Runtime's name for the memory of an NVIDIA GPU.
 _DEVICE = "cuda"
 _PROVIDERS = {"cuda": "CUDAExecutionProvider", "tensorrt": "TensorrtExecutionProvider"}
-
-
-def start(settings: Mapping[str, str]) -> Adapter:
-    """Imports the onnxruntime package that lies in the folder `site`. The rest of the environment stays as it is."""
-    spec = importlib.machinery.PathFinder.find_spec("onnxruntime", [settings["site"]])
-    if not spec or not spec.loader:
-        raise ImportError(f"there is no onnxruntime in {settings['site']}")
-    module = importlib.util.module_from_spec(spec)
-    sys.modules["onnxruntime"] = module
-    started = time.perf_counter()
-    spec.loader.exec_module(module)
-    return PythonAdapter(module, time.perf_counter() - started)
 
 
 @dataclass
@@ -71,7 +58,6 @@ class _Result:
 class PythonAdapter:
     """The Python binding. `Adapter` says what each method does."""
 
-    hosted = False
     echoes_options = False
     poison_byte = 0x4B
     native_library = _COMPILED_MODULE
@@ -82,6 +68,19 @@ class PythonAdapter:
         self._values = Values(ort)
         # Python takes providers with the session and not with its options, so a subclass carries them there.
         self._options_class = type("SessionOptions", (ort.SessionOptions,), {"providers": ()})
+
+    def lacks_symbol(self, name: str) -> bool:
+        return False
+
+    def has_usual_float_mode(self) -> bool:
+        return has_usual_float_mode()
+
+    def start_thread(self, work: Callable[[], None], stack_bytes: int) -> Callable[[], None]:
+        thread = threading.Thread(target=work)
+        usual = threading.stack_size(stack_bytes)
+        thread.start()
+        threading.stack_size(usual)
+        return thread.join
 
     def start_environment(self) -> None:
         """Importing the module has done that."""

@@ -87,6 +87,10 @@ class Header(Struct, kw_only=True, tag_field="kind", tag="run"):
     no_device: bool = False
     # Of the workers, unless a check has its own: a name, or each category's. Empty where it was not recorded.
     locale: str = ""
+    # Those that the environment named and the machine lacks, which left the workers in C.
+    absent_locales: list[str] = []
+    # Those that the models name, which the machine lacks and the workers were given.
+    provided_locales: list[str] = []
     # By provider: what the machine lacks for it.
     lacks: dict[str, str] = {}
     known: list[KnownDifference] = []
@@ -94,7 +98,9 @@ class Header(Struct, kw_only=True, tag_field="kind", tag="run"):
     retired: list[str] = []
     runtimes: list[Runtime] = []
     exit_faults: list[ExitFault] = []
-    # By path: when each library that a user's op library opened for itself had last changed, in nanoseconds.
+    # By path: the digest of each library that a user's op library opened for itself.
+    opened_digests: dict[str, str] = {}
+    # Their times of change, which earlier releases kept in place of those.
     opened_libraries: dict[str, int] = {}
     seal: Seal | None = None
 

@@ -95,10 +95,10 @@ class RunWriter:
             self.run.header.exit_faults.append(ExitFault(binding, logged.observation, log))
             self._write_header()
 
-    def add_opened_libraries(self, change_times: Mapping[str, int]) -> None:
+    def add_opened_libraries(self, digests: Mapping[str, str]) -> None:
         """Records which builds of these libraries a binding's workers loaded. The seal writes them."""
         with self._lock:
-            self.run.header.opened_libraries.update(change_times)
+            self.run.header.opened_digests.update(digests)
 
     def current_seal(self) -> Seal:
         """The seal that the run would get if it finished now."""

@@ -22,7 +22,6 @@ from ort_parity.core.expectations import Tolerances
 from ort_parity.core.graph import case, node
 from ort_parity.core.observation import Identity
 from ort_parity.core.values.tensor_store import TensorStore
-from ort_parity.execute.opened_libraries import OpenedLibraries
 from ort_parity.execute.pool import StartedBinding, WorkerPool
 from ort_parity.execute.supervisor import LoggedObservation
 from support import made_up, save
@@ -91,7 +90,7 @@ def _fake_workers(scenario):
                 store.put(made_up.STORE.get(value))
             return LoggedObservation(seen, b"")
 
-        supervisor = mock.Mock(observe=observe, take_exit_faults=list, opened_libraries=OpenedLibraries())
+        supervisor = mock.Mock(observe=observe, take_exit_faults=list, opened_digests={})
         future = Future()
         future.set_result(StartedBinding(supervisor, Identity(wanted.version, "runtime", "none", "native.so", "0")))
         return future

@@ -4,16 +4,20 @@ import time
 from collections.abc import Sequence
 
 from ort_parity.commands.progress import Progress
+from ort_parity.commands.run.locales import RunLocales
 from ort_parity.commands.run.users_files import UsersFiles
 from ort_parity.commands.settings import Settings
 from ort_parity.core.observation import Observation
 from ort_parity.core.platforms import STUBS_SINCE, Platform
+from ort_parity.core.session_options import is_process_wide
+from ort_parity.core.steps import SetOption, WithoutEnvironment
 from ort_parity.core.versions import release_of, spell_release
 from ort_parity.errors import MachineError
 from ort_parity.execute.failures import CannotStartError
 from ort_parity.execute.pool import StartedBinding, WorkerPool, stamps_of_package
 from ort_parity.execute.protocol import Request, encode
 from ort_parity.execute.supervisor import AbortedError, Job, LoggedObservation
+from ort_parity.store.extracting import steps_of
 from ort_parity.store.records import Runtime, StoredCheck
 from ort_parity.store.writer import RunWriter
 
@@ -26,6 +30,7 @@ class BindingRunner:
         binding: str,
         settings: Settings,
         users_files: UsersFiles,
+        locales: RunLocales,
         pool: WorkerPool,
         writer: RunWriter,
         progress: Progress,
@@ -34,6 +39,7 @@ class BindingRunner:
         self._package = settings.packages[binding]
         self._timeout = settings.timeout
         self._users_files = users_files
+        self._locales = locales
         self._pool = pool
         self._writer = writer
         self._progress = progress
@@ -104,16 +110,20 @@ class BindingRunner:
         if oldest and release_of(identity.ort_version) < oldest:
             reason = f"it needs ONNX Runtime {spell_release(oldest)} or later"
             return LoggedObservation(Observation("not-run", message=reason), b"")
-        # A bundled check that has a process to itself may leave it damaged on purpose, and has an Exit step if exiting
-        # is its subject. A rerun's exit would repeat the first one's.
-        is_users_check = check.terms.timed or bool(check.terms.libraries)
+        has_users_library = bool(check.terms.libraries)
+        steps = steps_of(check)
+        changes_process = any(isinstance(step, SetOption) and is_process_wide(step.key) for step in steps)
+        request = Request(str(self._writer.run.folder), check.steps, check.files, self._binding, has_users_library)
         job = Job(
             check.id,
-            encode(Request(str(self._writer.run.folder), check.steps, check.files, self._binding)),
+            encode(request),
             self._timeout,
-            check.terms.libraries,
-            fresh=rerun or check.terms.fresh_process,
-            watch_exit=is_users_check and not rerun,
+            self._locales.variables_for(check.terms),
+            fresh=rerun or changes_process or check.terms.fresh_process,
+            without_environment=isinstance(steps[0], WithoutEnvironment),
+            # A bundled check that has a process to itself may leave it damaged on purpose, and has an Exit step if
+            # exiting is its subject. A rerun's exit would repeat the first one's.
+            watch_exit=not rerun and (has_users_library or changes_process or check.terms.timed),
         )
         return supervisor.observe(job)
 
@@ -126,12 +136,12 @@ class BindingRunner:
                 supervisor.end_worker()
             faults = supervisor.take_exit_faults()
             self._stop_if_cancelled()
-            self._writer.add_opened_libraries(supervisor.opened_libraries.change_times())
+            self._writer.add_opened_libraries(supervisor.opened_digests)
             for fault in faults:
                 self._writer.add_exit_fault(self._binding, fault)
-            if is_unproven and self._pool.keep_warm:
-                if not faults and not self._lost_a_worker and not self._given_up:
-                    supervisor.clean_workloads.add(workload)
+            if is_unproven and not faults and not self._lost_a_worker and not self._given_up:
+                supervisor.clean_workloads.add(workload)
+            if self._pool.keep_warm:
                 supervisor.start_ahead()
 
     def _give_up(self, platform: Platform, error: MachineError) -> None:

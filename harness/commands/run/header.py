@@ -8,6 +8,7 @@ from pathlib import Path
 
 import ort_parity
 from ort_parity.catalogue.known import bundled_differences
+from ort_parity.commands.run.locales import RunLocales
 from ort_parity.commands.run.machine_support import MachineSupport
 from ort_parity.commands.settings import Settings
 from ort_parity.core.check import Check
@@ -30,6 +31,7 @@ def new_header(
     known: list[KnownDifference],
     library: OpLibrary | None,
     support: MachineSupport,
+    locales: RunLocales,
 ) -> Header:
     """The header of a new run. `checks` are all that were selected, before they were dealt out to shards."""
     return Header(
@@ -46,6 +48,9 @@ def new_header(
         shard=settings.shard,
         selection_digest=digest_of_text(sorted(check.id for check in checks)),
         no_device=settings.no_device,
+        locale=locales.name,
+        absent_locales=locales.absent,
+        provided_locales=locales.provided,
         lacks=support.lacks,
         known=known,
         retired=sorted({entry.id for entry in bundled_differences()} - {entry.id for entry in known}),

@@ -9,6 +9,7 @@ from ort_parity.catalogue.known import entries_in_force
 from ort_parity.commands.progress import Progress
 from ort_parity.commands.run.binding_runner import BindingRunner
 from ort_parity.commands.run.header import new_header
+from ort_parity.commands.run.locales import RunLocales
 from ort_parity.commands.run.machine_support import MachineSupport, find_machine_support
 from ort_parity.commands.run.users_files import UsersFiles
 from ort_parity.commands.settings import Settings
@@ -84,16 +85,17 @@ class _Execution:
         self._pool.confirm()
         self._warm_up(self._settings)
         library = self._settings.library or self._build_op_library()
+        locales = RunLocales(self._settings.locale, [check.terms for check in self._runnable], self._pool.cache)
         self._users_files.require_unchanged()
         with claimed(out, spare=[*self._settings.spare, *self._users_files.paths], keep_earlier=True):
             # Every round's header is written first, so that a folder that is cut short opens as unfinished.
             writers = [
-                RunWriter(folder, new_header(self._selected, settings, self._known, library, self._support))
+                RunWriter(folder, new_header(self._selected, settings, self._known, library, self._support, locales))
                 for settings, folder in zip(self._rounds, self._round_folders(), strict=True)
             ]
             runs = [writer.run for writer in writers]
             for settings, writer in zip(self._rounds, writers, strict=True):
-                conclusion = self._run_round(settings, writer, library)
+                conclusion = self._run_round(settings, writer, library, locales)
             if len(runs) > 1:
                 conclusion = self._conclude(runs)
             report = describe_conclusion(conclusion, Criteria(notes=self._settle_earlier_run(conclusion)))
@@ -128,7 +130,9 @@ class _Execution:
             return []
         return [f"The earlier run is kept in {out / EARLIER_RUN}."]
 
-    def _run_round(self, settings: Settings, writer: RunWriter, library: OpLibrary | None) -> Conclusion:
+    def _run_round(
+        self, settings: Settings, writer: RunWriter, library: OpLibrary | None, locales: RunLocales
+    ) -> Conclusion:
         self._warm_up(settings)
         folder = writer.run.folder
         with writing(folder):
@@ -137,7 +141,7 @@ class _Execution:
         self._users_files.accept_staging()
 
         runners = [
-            BindingRunner(binding, settings, self._users_files, self._pool, writer, self._progress)
+            BindingRunner(binding, settings, self._users_files, locales, self._pool, writer, self._progress)
             for binding in settings.bindings
         ]
         try:

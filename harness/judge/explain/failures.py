@@ -62,6 +62,8 @@ def describe_fault(check: JudgedCheck, fault: faults.Fault) -> tuple[str, list[D
             return f"the known difference {entry!r} is stale: for {who(fault.suspects)} it {_staleness(fault)}", []
         case faults.UnexpectedEnding():
             return _unexpected_ending(check, fault), []
+        case faults.OverwrittenInput():
+            return _overwritten_input(fault), []
         case faults.DroppedOption():
             return _dropped_option(check, fault), []
         case faults.Misplacement():
@@ -189,6 +191,14 @@ def _miss(miss: Miss) -> str:
         case "value":
             return f"predicts {miss.name} = {miss.predicted}, but it was {miss.actual}"
     assert_never(miss.what)
+
+
+def _overwritten_input(fault: faults.OverwrittenInput) -> str:
+    inputs = dict.fromkeys(name for stored in fault.suspects for name in stored.observation.overwritten_inputs)
+    return (
+        f"in {who(fault.suspects)}, an op wrote to its input {listing(inputs)}; "
+        "the caller, and any other node that reads it, would find it changed"
+    )
 
 
 def _dropped_option(check: JudgedCheck, fault: faults.DroppedOption) -> str:

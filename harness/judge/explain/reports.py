@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from ort_parity.judge.conclusion import Conclusion
 
 _MOST_REASONS = 6
+# Not worth a place in the answer.
+_PLAIN_LOCALES = ("", "C", "POSIX", "C.UTF-8", "C.utf8")
 
 
 def describe_conclusion(conclusion: "Conclusion", criteria: Criteria) -> Report:
@@ -112,7 +114,12 @@ def _bindings(runs: Sequence[StoredRun]) -> dict[str, BindingSummary]:
             loaded.setdefault(binding, [])
         for runtime in run.header.runtimes:
             if runtime.identity:
-                each = Loaded(**asdict(runtime.identity), machine=run.header.machine, platform=runtime.platform)
+                each = Loaded(
+                    **asdict(runtime.identity),
+                    machine=run.header.machine,
+                    platform=runtime.platform,
+                    locale=run.header.locale,
+                )
                 loaded[runtime.binding].append(each)
     summaries = {}
     for binding in BINDINGS:
@@ -138,6 +145,7 @@ def _not_checked(conclusion: "Conclusion", runs: Sequence[StoredRun], findings: 
         yield "Nothing ran on a GPU."
         if "stubs" in platforms:
             yield "GPU options were shown to be parsed and read back, not to take effect."
+    yield from _locale_notes(runs)
     yield from _reasons_not_run(findings)
     for finding in findings:
         for note in finding.not_compared:
@@ -145,6 +153,19 @@ def _not_checked(conclusion: "Conclusion", runs: Sequence[StoredRun], findings: 
     for change in conclusion.changes:
         if not change.changes:
             yield f"{change.id} had other inputs in {change.earlier} than in {change.later}, so those are not compared."
+
+
+def _locale_notes(runs: Sequence[StoredRun]) -> Iterator[str]:
+    for name in sorted({name for run in runs for name in run.header.absent_locales}):
+        yield (
+            f"The environment names the locale {name}, which the machine lacks, so the bindings ran in C. "
+            "--locale provides one."
+        )
+    for name in sorted({name for run in runs for name in run.header.provided_locales}):
+        yield (
+            f"A model needs the locale {name}, which the machine lacks and ort-parity provided. "
+            "Install it wherever the model is to run."
+        )
 
 
 def _reasons_not_run(findings: Sequence[Finding]) -> Iterator[str]:
@@ -177,6 +198,9 @@ def _answer(conclusion: "Conclusion", checks: Sequence[JudgedCheck], runs: Seque
     tally = [f"{count:,} {verdict}" for verdict, count in report.counts.items()]
     tally += [f"{fault.binding} failed at exit" for fault in report.exit_faults]
     details = _versions(report, runs)
+    locales = sorted({run.header.locale for run in runs} - set(_PLAIN_LOCALES))
+    if locales:
+        details.append(f"locale {names(locales)}")
     if report.tolerances:
         details.insert(0, listing(report.tolerances, limit=4))
     return f"{lead}: {', '.join(tally) or 'no checks'} ({'; '.join(details)})."

@@ -53,11 +53,12 @@ function loadedSection() {
     each.ort_version,
     each.runtime + (each.bridge === "none" ? "" : `, ${each.bridge}`),
     [html("code", {}, each.native_path), html("br"), html("code", { class: "soft" }, each.native_digest)],
+    each.locale || "",
     [each.machine.host, each.machine.cpu, each.machine.gpu].filter(Boolean).join(", "),
   ]));
   return [
     html("h2", {}, "What each binding loaded"),
-    table(["binding", "ONNX Runtime", "runtime", "native library and its digest", "machine"], rows, { id: "loaded" }),
+    table(["binding", "ONNX Runtime", "runtime", "native library and its digest", "locale", "machine"], rows, { id: "loaded" }),
     report.library && html("p", { class: "soft" }, "Bundled op library: ", html("code", {}, report.library.digest)),
   ];
 }

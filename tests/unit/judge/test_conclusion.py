@@ -187,9 +187,9 @@ def test_what_makes_an_earlier_run_stale(change, what):
 
 
 def test_a_run_that_opened_another_build_of_a_library_is_stale():
-    latest = run({"python": ok(y=1)}, opened_libraries={"/a.so": 1, "/of-python.so": 1})
-    assert why_stale(run({"java": ok(y=1)}, opened_libraries={"/of-java.so": 2, "/a.so": 1}), latest) is None
-    assert why_stale(run({"java": ok(y=1)}, opened_libraries={"/a.so": 2}), latest) == "build of /a.so"
+    latest = run({"python": ok(y=1)}, opened_digests={"/a.so": "1", "/of-python.so": "1"})
+    assert why_stale(run({"java": ok(y=1)}, opened_digests={"/of-java.so": "2", "/a.so": "1"}), latest) is None
+    assert why_stale(run({"java": ok(y=1)}, opened_digests={"/a.so": "2"}), latest) == "build of /a.so"
 
 
 def verdicts_by_release(*runs):

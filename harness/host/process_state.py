@@ -1,0 +1,75 @@
+"""Reads the settings that hold for a whole process or thread, and that any native code can change."""
+
+import ctypes
+import locale
+import os
+import resource
+import signal
+import sys
+from typing import NamedTuple
+
+_LIBC = ctypes.CDLL(None)
+_LIBM = ctypes.CDLL("libm.so.6")
+_LIBC.uselocale.restype = ctypes.c_void_p
+_VARIABLES = ctypes.POINTER(ctypes.c_char_p).in_dll(_LIBC, "environ")
+_LIMITS = [getattr(resource, name) for name in dir(resource) if name.startswith("RLIMIT_")]
+# Room for a `struct sigaction`, which starts with the handler.
+_SignalAction = ctypes.c_size_t * 32
+
+
+class ProcessState(NamedTuple):
+    """Two of these are equal if nothing that they cover was changed in between."""
+
+    locale: tuple[str, int]
+    signal_handlers: list[int]
+    blocked_signals: set[int]
+    variables: list[bytes]
+    working_folder: tuple[int, int]
+    file_mode_mask: int
+    limits: list[tuple[int, int]]
+    processors: set[int]
+
+
+def process_state() -> ProcessState:
+    """The state now, as the calling thread has it."""
+    folder = os.stat("/proc/self/cwd")  # noqa: PTH116
+    return ProcessState(
+        locale=(locale.setlocale(locale.LC_ALL), _LIBC.uselocale(None)),
+        signal_handlers=_signal_handlers(),
+        blocked_signals=set(signal.pthread_sigmask(signal.SIG_BLOCK, [])),
+        variables=_variables(),
+        working_folder=(folder.st_dev, folder.st_ino),
+        file_mode_mask=_file_mode_mask(),
+        limits=[resource.getrlimit(kind) for kind in _LIMITS],
+        processors=os.sched_getaffinity(0),
+    )
+
+
+def has_usual_float_mode() -> bool:
+    """Whether the calling thread rounds to nearest, keeps subnormal numbers, and traps on nothing."""
+    return _LIBM.fegetexcept() == 0 and _LIBM.fegetround() == 0 and sys.float_info.min / 2 > 0
+
+
+def _signal_handlers() -> list[int]:
+    """From the system, since Python knows only of those that it set."""
+    handlers = []
+    action = _SignalAction()
+    for number in range(1, signal.SIGSYS + 1):
+        _LIBC.sigaction(number, None, action)
+        handlers.append(action[0])
+    return handlers
+
+
+def _variables() -> list[bytes]:
+    """From C's own list, of which `os.environ` is an early copy."""
+    entries: list[bytes] = []
+    while _VARIABLES and _VARIABLES[len(entries)] is not None:
+        entries.append(_VARIABLES[len(entries)])
+    return entries
+
+
+def _file_mode_mask() -> int:
+    # It can be read only by setting it.
+    mask = os.umask(0o077)
+    os.umask(mask)
+    return mask
