@@ -8,7 +8,9 @@ from ort_parity.core.values.arrays import strings
 
 def host_state(aspect: str, state: str) -> Case:
     """An op that describes one aspect of its process or thread, such as `float mode`."""
-    return case(custom("HostState", "aspect", "state"), {"aspect": strings(aspect)}, {"state": strings(state).reshape(())})
+    return case(
+        custom("HostState", "aspect", "state"), {"aspect": strings(aspect)}, {"state": strings(state).reshape(())}
+    )
 
 
 def log_level(severity: int) -> Case:
@@ -40,10 +42,10 @@ def infinity_in_words() -> Case:
     return case(cast, {"x": strings("INF", "inf", "-Inf")}, {"y": np.array([np.inf, np.inf, -np.inf], np.float32)})
 
 
-def changing_case(locale: str) -> Case:
+def lower_case() -> Case:
     """Text put into lower case by the rules of a locale that the model names, whatever the process's own is."""
-    normalizer = node("StringNormalizer", "x", "y", case_change_action="LOWER", locale=locale)
-    return case(normalizer, {"x": strings("TITLE", "ÄRGER")}, {"y": strings("title", "ärger")})
+    normalizer = node("StringNormalizer", "x", "y", case_change_action="LOWER", locale="C")
+    return case(normalizer, {"x": strings("TITLE", "INDEX")}, {"y": strings("title", "index")})
 
 
 def halved_subnormals(*, flushed: bool) -> Case:

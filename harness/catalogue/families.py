@@ -2,7 +2,19 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from ort_parity.catalogue import cuda, errors, lifetime, memory, ops, options, register, session, tensorrt, types
+from ort_parity.catalogue import (
+    cuda,
+    environment,
+    errors,
+    lifetime,
+    memory,
+    ops,
+    options,
+    register,
+    session,
+    tensorrt,
+    types,
+)
 from ort_parity.core.check import Check
 from ort_parity.providers.provider import CheckFamily
 from ort_parity.providers.registry import DEFAULT_PROVIDER, providers_in
@@ -15,6 +27,7 @@ FAMILIES: dict[CheckFamily, Callable[[], Iterable[Check]]] = {
     "session": session.checks,
     "errors": errors.checks,
     "lifetime": lifetime.checks,
+    "environment": environment.checks,
     "cuda-kernels": cuda.checks,
     "cuda-memory": memory.checks,
     "tensorrt-engines": tensorrt.checks,

@@ -8,5 +8,5 @@ PROVIDER = Provider(
     options_platform=None,
     takes_option=lambda key: False,
     find_device=lambda: "",
-    check_families=("register", "ops", "types", "session", "errors", "lifetime"),
+    check_families=("register", "ops", "types", "session", "errors", "lifetime", "environment"),
 )

@@ -14,6 +14,7 @@ CheckFamily: TypeAlias = Literal[
     "session",
     "errors",
     "lifetime",
+    "environment",
     "cuda-kernels",
     "cuda-memory",
     "tensorrt-engines",

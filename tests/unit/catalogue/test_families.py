@@ -28,7 +28,7 @@ def test_every_family_is_some_providers():
 def test_the_catalogue_is_large_and_every_check_expects_something(checks):
     on_cpu = [check for check in checks if check.terms.provider == "cpu"]
     families = {check.id.partition("/")[0] for check in on_cpu}
-    assert families == {"register", "ops", "types", "session", "errors", "lifetime"}
+    assert families == {"register", "ops", "types", "session", "errors", "lifetime", "environment"}
     assert len(on_cpu) >= 250
     assert len({check.id for check in checks}) == len(checks)
     assert all(check.expect and (check.expect.values or check.expect.failure) for check in checks)

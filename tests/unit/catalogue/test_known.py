@@ -9,7 +9,18 @@ from support.planted_entry import ENTRY, PLUS_ONE
 
 def test_bundled_entries_never_name_a_users_model():
     patterns = [pattern for entry in bundled_differences() for each in entry.expect for pattern in each.checks]
-    families = ("register/", "ops/", "types/", "session/", "errors/", "lifetime/", "options/", "memory/", "onnx/")
+    families = (
+        "register/",
+        "ops/",
+        "types/",
+        "session/",
+        "errors/",
+        "lifetime/",
+        "environment/",
+        "options/",
+        "memory/",
+        "onnx/",
+    )
     assert all(pattern.startswith(families) for pattern in patterns)
 
 
