@@ -30,6 +30,8 @@ def adopt_locale() -> None:
     locale.setlocale(locale.LC_ALL, "C")
     with suppress(locale.Error):
         locale.setlocale(locale.LC_ALL, "")
+    # The C library's own messages stay in English, by which a shortage or a known difference is recognised.
+    locale.bindtextdomain("libc", os.devnull)
 
 
 def load_globally(path: str) -> ctypes.CDLL:

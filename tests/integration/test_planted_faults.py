@@ -122,12 +122,26 @@ def test_a_crash_at_exit_is_reported_apart_from_the_checks(check_fault):
     assert [fault["binding"] for fault in result.report["exit_faults"]] == ["java"]
 
 
+@pytest.mark.parametrize("binding", BINDINGS)
+def test_an_op_that_writes_to_its_input_in_one_binding(check_fault, binding):
+    result = check_fault("scribble", binding)
+    assert (result.status, result.check["verdict"], result.check["departing"]) == (1, "differ", [binding])
+    assert f"in {binding}, an op wrote to its input x" in result.check["summary"]
+
+
+def test_an_op_that_writes_to_its_input_fails_with_no_other_binding_to_compare(check_fault):
+    result = check_fault("scribble", "java", "-b", "java")
+    assert (result.status, result.check["verdict"]) == (1, "wrong")
+
+
 @pytest.mark.parametrize("size", [6, 100_000])
 def test_an_op_that_writes_to_its_input_affects_no_other_run(run, faults, size):
     case = fault_case("scribble", EVERYWHERE, (size,))
     steps = (register_step(faults), OpenSession(case.model), Run(case.inputs, label="0:"), Run(case.inputs, label="1:"))
     expect = outputs({"0:y": case.outputs["y"], "1:y": case.outputs["y"]})
-    assert run(Check("ops/scribble", steps, expect)).counts == {"match": 1}
+    (finding,) = run(Check("ops/scribble", steps, expect)).checks
+    assert (finding.verdict, finding.departing, finding.differences) == ("wrong", list(BINDINGS), [])
+    assert "wrote to its input x" in finding.summary
 
 
 def test_a_library_that_needs_python_differs(cli, compile_library, bindings, tmp_path):

@@ -48,6 +48,12 @@ def faulty(tmp_path):
     return lambda fault, where="python": save(fault_case(fault, where), tmp_path / f"{fault}.onnx")
 
 
+@pytest.fixture
+def unloading(compile_library, bindings):
+    """The same ops as `faults`, in a library that leaves nothing behind when it is closed."""
+    return compile_library(ROOT / "tests/support/planted_faults.cc", "-fno-gnu-unique")
+
+
 def children():
     return {child.pid for child in psutil.Process().children()}
 
@@ -60,38 +66,25 @@ def test_a_crash_at_exit_fails_every_call_that_causes_it(check, own_pool, faulty
     assert own_pool.finish() == []
 
 
-def test_workers_stay_warm_with_no_library_and_once_one_has_exited_cleanly(check, faulty, faults, tmp_path):
+def test_workers_stay_warm_with_no_library_and_once_one_has_exited_cleanly(check, faulty, unloading, tmp_path):
     plain = save(unary_case(), tmp_path / "plain.onnx")
     check(plain)
     first = children()
     check(plain)
     assert children() == first
 
-    check(faulty("none"), faults)
+    check(faulty("none"), unloading)
     second = children()
     assert second != first
-    check(faulty("none"), faults, inputs={"x": 2 * ONES["x"]})
+    check(faulty("none"), unloading, inputs={"x": 2 * ONES["x"]})
     assert children() == second
 
 
-@pytest.mark.parametrize("ending", ["finish", "another library", "another model"])
-def test_a_crash_at_exit_that_comes_after_its_call_is_told_with_its_name(
-    check, own_pool, faulty, faults, op_library, ending
-):
+def test_a_crash_at_exit_that_only_some_inputs_cause_fails_the_call_that_gave_them(check, own_pool, faulty, faults):
     model = faulty("crash-at-exit-if-negative")
     assert check(model, faults).report.exit_status == 0
-    assert check(model, faults, inputs={"x": -ONES["x"]}).report.exit_status == 0
-    if ending == "another model":
-        (fault,) = check(faulty("none"), faults).report.exit_faults
-        assert "earlier call" in fault.message
-        sentence = fault.message
-    else:
-        if ending == "another library":
-            assert check(faulty("none"), faults, op_library.path()).report.exit_status == 0
-        (sentence,) = own_pool.finish()
-        assert "Python" in sentence
-    assert "model/crash-at-exit-if-negative/cpu" in sentence
-    assert "SIGABRT" in sentence
+    (fault,) = check(model, faults, inputs={"x": -ONES["x"]}).report.exit_faults
+    assert "SIGABRT" in fault.message
     assert own_pool.finish() == []
 
 
@@ -108,10 +101,11 @@ def test_a_worker_that_dies_between_calls_is_not_the_next_checks_crash(check, ow
     assert "model/first/cpu" in sentence
 
 
-def test_workers_that_hang_at_exit_are_waited_for_side_by_side(check, own_pool, faulty, faults, monkeypatch):
-    # As if they had once exited cleanly, so that they are still there after the call.
-    monkeypatch.setattr("ort_parity.commands.run.binding_runner.BindingRunner._end_workers", lambda runner: None)
-    check(faulty("hang-at-exit", "python java"), faults, bindings=["python", "java"])
+def test_workers_that_hang_at_exit_are_waited_for_side_by_side(check, own_pool, tmp_path, monkeypatch):
+    others = children()
+    check(save(unary_case(), tmp_path / "m.onnx"), bindings=["python", "java"])
+    for worker in children() - others:
+        psutil.Process(worker).suspend()
     monkeypatch.setattr("ort_parity.execute.pool.EXIT_SECONDS", 4)
     started = time.monotonic()
     sentences = own_pool.finish()
@@ -156,7 +150,9 @@ def test_a_rebuilt_dependency_is_loaded_afresh(check, own_pool, compile_library,
 def opening_library(compile_library, tmp_path):
     """An op library that opens libopened.so, beside it, for itself."""
     sources = ROOT / "tests/support/planted_faults.cc", str(ROOT / "tests/support/planted_opening.cc")
-    return Path(shutil.copy(compile_library(*sources, "-DNEEDS_DEPENDENCY", "-Wl,-rpath,$ORIGIN"), tmp_path))
+    return Path(
+        shutil.copy(compile_library(*sources, "-DNEEDS_DEPENDENCY", "-fno-gnu-unique", "-Wl,-rpath,$ORIGIN"), tmp_path)
+    )
 
 
 @pytest.mark.parametrize("how", ["replaced", "overwritten", "relinked"])
@@ -182,9 +178,7 @@ def test_a_rebuilt_library_that_the_op_opens_is_loaded_afresh(
         return {as_plain(outputs[0]["y"])[0, 0] for outputs in outputs_of(run, stored).values()}
 
     install(builds[0])
-    first_outputs()
-    warm = children()
-    assert [first_outputs(), first_outputs(), children()] == [{1}, {1}, warm]
+    assert [first_outputs(), first_outputs()] == [{1}, {1}]
     install(builds[1])
     assert first_outputs() == {6}
     assert own_pool.finish() == []
@@ -215,21 +209,7 @@ def test_a_run_from_before_such_a_library_was_rebuilt_is_not_gathered(
     assert "Parity: 1 match" in gather("python")
     shutil.copy(compile_library(source, "-DOFFSET=5"), opened)
     assert f"Left out parity/dotnet: it is stale, being from another build of {opened}" in gather("python")
-
-
-@pytest.mark.parametrize("change", ["mode", "hard link"])
-def test_a_crash_at_exit_is_not_lost_when_a_library_keeps_its_content(
-    check, own_pool, faulty, faults, tmp_path, change
-):
-    model, library = faulty("crash-at-exit-if-negative"), Path(shutil.copy(faults, tmp_path))
-    check(model, library)
-    check(model, library, inputs={"x": -ONES["x"]})
-    if change == "mode":
-        library.chmod(0o700)
-    else:
-        (tmp_path / "link.so").hardlink_to(library)
-    (sentence,) = own_pool.finish()
-    assert "SIGABRT" in sentence
+    cli("report", "parity/dotnet", "parity/python", "--out", "both").assert_refused(2, f"different builds of {opened}")
 
 
 def test_a_rebuilt_native_build_is_loaded_afresh(check, bindings, tmp_path):

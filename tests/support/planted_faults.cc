@@ -3,7 +3,10 @@
 #include <signal.h>
 #include <sys/resource.h>
 #include <unistd.h>
+#include <xmmintrin.h>
 
+#include <cfenv>
+#include <clocale>
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
@@ -24,7 +27,24 @@ extern "C" int Py_IsInitialized();
 extern "C" float PlantedOffset();
 #endif
 
+#ifdef NEEDS_ZLIB
+extern "C" const char* zlibVersion();
+#endif
+
 namespace {
+
+#ifdef FLUSHES_ON_LOAD
+// As a library that is linked with -ffast-math does.
+__attribute__((constructor)) void FlushSubnormals() { _mm_setcsr(_mm_getcsr() | 0x8040); }
+#endif
+
+// Leaves something in the process that outlasts the library.
+void ChangeProcess(const std::string& how) {
+  if (how == "set-locale") std::setlocale(LC_ALL, std::strcmp(std::setlocale(LC_ALL, nullptr), "C") ? "C" : "C.UTF-8");
+  if (how == "round-upward") std::fesetround(FE_UPWARD);
+  if (how == "set-variable") setenv("PLANTED", "1", 1);
+  if (how == "ignore-signal") signal(SIGUSR1, SIG_IGN);
+}
 
 std::string ThisBinding() {
   std::ifstream file("/proc/self/maps");
@@ -82,6 +102,11 @@ struct Fault {
     if (in_first_session) y[0] += 1;
     if (fault == "random") y[0] = static_cast<float>(std::random_device()() >> 8);
     if (fault == "scribble") const_cast<float*>(input.Data())[0] += 1;
+    if (fault == "count-runs") {
+      static int runs = 0;
+      y[0] += runs++;
+    }
+    ChangeProcess(fault);
     if (fault == "overflow") y[count] = 0;
     if (fault == "warn-and-crash") std::fputs("mlock: Cannot allocate memory\n", stderr);
     if (fault == "crash" || fault == "warn-and-crash") *static_cast<volatile int*>(nullptr) = 0;
@@ -115,6 +140,9 @@ extern "C" OrtStatus* RegisterCustomOps(OrtSessionOptions* options, const OrtApi
   if (dladdr(reinterpret_cast<void*>(&Flood), &self) && std::strstr(self.dli_fname, "kill-at-register")) raise(SIGKILL);
 #ifdef NEEDS_PYTHON
   Py_IsInitialized();
+#endif
+#ifdef NEEDS_ZLIB
+  zlibVersion();
 #endif
   static OrtCustomOpDomain* domain = [] {
     Ort::CustomOpDomain made("test.faults");
