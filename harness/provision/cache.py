@@ -35,19 +35,21 @@ class Cache:
         # The folder of each entry that has been asked for, and the entry's name.
         self.used: dict[Path, str] = {}
 
-    def find(self, name: str, key: object) -> Path | None:
-        """The entry's folder, if it is there and undamaged. Takes no lock, so a read-only cache serves."""
+    def find(self, name: str, key: object, vital: Sequence[str] = ()) -> Path | None:
+        """The entry's folder, if it is whole and undamaged. Takes no lock, so a read-only cache serves."""
         folder = self._folder(name, key)
         try:
             manifest = msgspec.json.decode((folder / _MANIFEST).read_bytes(), type=dict[str, _FileState])
             is_intact = all(_is_intact(folder / file, state) for file, state in manifest.items())
+            # An earlier release of ort-parity stored whatever a build left, even nothing.
+            is_whole = bool(manifest) and _first_missing(folder, vital) is None
         except msgspec.DecodeError:
             return None
         except OSError as error:
             # Or a sound entry would be deleted, under any other run that is using it.
             raise_if_shortage(error, f"Cannot read the cache at {self.root}")
             return None
-        return folder if is_intact else None
+        return folder if is_intact and is_whole else None
 
     def entry(
         self,
@@ -61,12 +63,12 @@ class Cache:
     ) -> Path:
         """The entry's folder, which `build` fills first if need be.
 
-        `key` is all that the content depends on. `doing` is a phrase such as "fetching a JDK". Files that match
-        the patterns in `vital` are checked for damage at every use.
+        `key` is all that the content depends on. `doing` is a phrase such as "fetching a JDK". Each pattern
+        in `vital` must match a file, and all the files that they match are checked for damage at every use.
         """
         folder = self._folder(name, key)
         self.used[folder] = name
-        if self.find(name, key):
+        if self.find(name, key, vital):
             return folder
         if self.in_bundle and needs_tools:
             raise MachineError(
@@ -79,8 +81,8 @@ class Cache:
             self.root.mkdir(parents=True, exist_ok=True)
             with FileLock(f"{folder}.lock"):
                 # Another run may have built it while this one waited.
-                if not self.find(name, key):
-                    _build(folder, build, vital)
+                if not self.find(name, key, vital):
+                    _build(folder, doing, build, vital)
         except OSError as error:
             raise_if_shortage(error, f"Cannot finish {doing}")
             raise MachineError(
@@ -93,7 +95,7 @@ class Cache:
         return self.root / f"{name}-{digest_of_text(key)[:16]}"
 
 
-def _build(folder: Path, build: Callable[[Builder], None], vital: Sequence[str]) -> None:
+def _build(folder: Path, doing: str, build: Callable[[Builder], None], vital: Sequence[str]) -> None:
     staging = Path(f"{folder}.partial")
     # A run that was killed leaves one behind.
     shutil.rmtree(staging, ignore_errors=True)
@@ -102,6 +104,12 @@ def _build(folder: Path, build: Callable[[Builder], None], vital: Sequence[str])
         builder.out.mkdir(parents=True)
         builder.scratch.mkdir()
         build(builder)
+        missing = _first_missing(builder.out, vital)
+        if missing:
+            raise MachineError(
+                f"Cannot finish {doing}: no tool failed, but no file like {missing} was made",
+                "Check the package, and whether a setting of the tool's sends its output elsewhere.",
+            )
         _write_manifest(builder.out, vital)
         shutil.rmtree(folder, ignore_errors=True)
         builder.out.rename(folder)
@@ -109,13 +117,16 @@ def _build(folder: Path, build: Callable[[Builder], None], vital: Sequence[str])
         shutil.rmtree(staging, ignore_errors=True)
 
 
+def _first_missing(folder: Path, patterns: Sequence[str]) -> str | None:
+    """The first of these patterns that matches no file."""
+    return next((pattern for pattern in patterns if not any(map(Path.is_file, folder.glob(pattern)))), None)
+
+
 def _write_manifest(folder: Path, vital: Sequence[str]) -> None:
     manifest = {}
-    for pattern in vital:
-        for file in filter(Path.is_file, folder.glob(pattern)):
-            status = file.stat()
-            name = str(file.relative_to(folder))
-            manifest[name] = _FileState(status.st_size, status.st_mtime_ns, digest_of_file(file))
+    for file in sorted({file for pattern in vital for file in folder.glob(pattern) if file.is_file()}):
+        status = file.stat()
+        manifest[str(file.relative_to(folder))] = _FileState(status.st_size, status.st_mtime_ns, digest_of_file(file))
     (folder / _MANIFEST).write_bytes(msgspec.json.encode(manifest))
 
 

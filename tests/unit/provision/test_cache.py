@@ -74,3 +74,23 @@ def test_a_bundle_builds_only_what_needs_no_tools(entry, monkeypatch):
     with pytest.raises(MachineError, match="which a bundle cannot do"):
         entry()
     assert entry(needs_tools=False) == entry()
+
+
+def test_an_entry_that_lacks_a_vital_file_is_never_stored(entry, tmp_path):
+    with pytest.raises(MachineError, match="no file like b was made"):
+        entry(vital=["a", "b"])
+    with pytest.raises(MachineError, match="Cannot finish making nothing"):
+        Cache(root=tmp_path / "cache").entry("thing", "key", "making nothing", lambda builder: None)
+    assert not [path for path in (tmp_path / "cache").iterdir() if path.is_dir()]
+
+
+def test_an_entry_that_was_stored_empty_is_built_again(entry):
+    folder = entry()
+    (folder / "a").unlink()
+    (folder / ".manifest.json").write_text("{}")
+    assert (entry() / "a").read_text() == "abc"
+
+
+def test_an_entry_that_was_stored_incomplete_is_built_again(entry, tmp_path):
+    Cache(root=tmp_path / "cache").entry("thing", "key", "", lambda builder: (builder.out / "other").touch())
+    assert (entry(vital=["*", "a"]) / "a").read_text() == "abc"
