@@ -24,6 +24,19 @@ def physical_memory() -> int:
     return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
 
 
+def address_space_limit() -> int | None:
+    """The bytes that `ulimit -v` allows each process to reserve, whether or not it uses them. None for no limit."""
+    limit, _ = resource.getrlimit(resource.RLIMIT_AS)
+    return None if limit == resource.RLIM_INFINITY else limit
+
+
+def allocator_variables() -> dict[str, str]:
+    """What a new process needs so that malloc does not use up a limit on address space, at 64 MiB for each thread."""
+    if address_space_limit() is None or os.environ.get("MALLOC_ARENA_MAX"):
+        return {}
+    return {"MALLOC_ARENA_MAX": "2"}
+
+
 def require_room_to_start() -> None:
     """Raises MachineError if a limit on memory is too low to load NumPy, which would end the process with status 1."""
     # NumPy's OpenBLAS maps 40 MiB for each of its threads while it loads, and nothing here needs a second one.

@@ -12,7 +12,10 @@ from ort_parity.host.shortages import raise_if_shortage, remedy_for_shortage
 from ort_parity.host.target import COMPILER_PACKAGES, COMPILER_PROGRAM
 from ort_parity.provision import conda
 from ort_parity.provision.cache import Cache
-from ort_parity.provision.tools import Builder
+from ort_parity.provision.tools import Builder, variables_like
+
+# The user's settings for their own builds. No cache key holds them, and -ffast-math would change the ops' answers.
+_BUILD_VARIABLES = r"CMAKE_\w+|(C|CXX|CPP|LD|CUDA)FLAGS|CUDAARCHS|CUDAHOSTCXX|CPATH|LD_RUN_PATH|MAKEFLAGS|NINJA_\w+"
 
 
 class Compiler(NamedTuple):
@@ -31,6 +34,11 @@ def find_compiler(cache: Cache) -> Compiler:
             return Compiler(Path(path), provisioned=False)
     prefix = cache.entry("gxx", COMPILER_PACKAGES, "fetching a C++ compiler from conda-forge", _install, ["bin/*g++"])
     return Compiler(prefix / COMPILER_PROGRAM, provisioned=True)
+
+
+def build_variables() -> list[str]:
+    """The variables that CMake and a compiler are to run without."""
+    return variables_like(_BUILD_VARIABLES)
 
 
 def _install(builder: Builder) -> None:

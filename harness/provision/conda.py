@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ort_parity.host.target import CONDA_SUBDIR
 from ort_parity.provision.cache import Cache
+from ort_parity.provision.network import network_variables
 from ort_parity.provision.tools import Builder
 
 _INSTALLER = Path(__file__).with_name("conda_installer.py")
@@ -17,6 +18,7 @@ def install(builder: Builder, what: str, specs: Sequence[str], prefix: Path, *, 
     # In a process of its own, like every other tool, so that it can be killed and its output kept.
     builder.run(
         [sys.executable, "-P", _INSTALLER, CONDA_SUBDIR, prefix, builder.destination, mode, *specs],
+        env=network_variables(builder.scratch),
         failure=f"Cannot fetch {what} from conda-forge",
         remedy="Check your conda mirror, or install it yourself.",
     )

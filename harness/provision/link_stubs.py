@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ort_parity.core.platforms import STUB_MESSAGE
 from ort_parity.host.binaries import SharedLibrary, Symbol
 from ort_parity.provision.cache import Cache
-from ort_parity.provision.compiler import find_compiler
+from ort_parity.provision.compiler import build_variables, find_compiler
 from ort_parity.provision.cuda_libraries import provider_libraries
 from ort_parity.provision.tools import Builder
 
@@ -57,6 +57,7 @@ def link_stubs(native: Path, cache: Cache) -> Path:
             linking = f"-Wl,-soname,{soname},--version-script=stub.map,--as-needed"
             builder.run(
                 [compiler, "-shared", "-fPIC", "-w", linking, "stub.cc", "-o", f"../out/{soname}"],
+                without=build_variables(),
                 failure="Cannot build the link stubs",
                 remedy="Set CXX to a working C++17 compiler.",
             )

@@ -10,7 +10,7 @@ from ort_parity.core.values.digests import digest_of_tree
 from ort_parity.host.target import library_file
 from ort_parity.provision import conda
 from ort_parity.provision.cache import Cache
-from ort_parity.provision.compiler import find_compiler
+from ort_parity.provision.compiler import build_variables, find_compiler
 from ort_parity.provision.nvcc import find_nvcc
 from ort_parity.provision.tools import Builder
 
@@ -44,7 +44,7 @@ def ort_headers(cache: Cache) -> Path:
         for header in (builder.scratch / "prefix/include/onnxruntime/core/session").glob("*.h"):
             shutil.copy(header, builder.out)
 
-    return cache.entry("ort-headers", _HEADERS, "fetching ONNX Runtime's headers", build)
+    return cache.entry("ort-headers", _HEADERS, "fetching ONNX Runtime's headers", build, ("*", "onnxruntime_c_api.h"))
 
 
 def build_op_library(cache: Cache, *, cuda: bool = False, options: Mapping[str, object] | None = None) -> OpLibrary:
@@ -55,7 +55,9 @@ def build_op_library(cache: Cache, *, cuda: bool = False, options: Mapping[str, 
         _compile(builder, cache, options or {}, cuda=cuda)
 
     doing = "building the op library with its CUDA kernels" if cuda else "building the op library"
-    folder = cache.entry("op-library", (sources, _HEADERS, cuda, options), doing, build)
+    folder = cache.entry(
+        "op-library", (sources, _HEADERS, cuda, options), doing, build, ("*", library_file("customop"))
+    )
     return OpLibrary(folder, sources)
 
 
@@ -84,9 +86,9 @@ def _compile(builder: Builder, cache: Cache, options: Mapping[str, object], *, c
     program = Path(cmake.CMAKE_BIN_DIR, "cmake")
     failure = f"Cannot build the op library with {compiler.path}"
     definitions = [f"-D{name}={value}" for name, value in settings.items()]
-    builder.run([program, "-G", "Ninja", "-S", "source", "-B", "build", *definitions], failure=failure, remedy=remedy)
     # Ninja chooses the number of jobs itself, from the CPUs that this process may use.
-    builder.run([program, "--build", "build"], failure=failure, remedy=remedy)
+    for arguments in (["-G", "Ninja", "-S", "source", "-B", "build", *definitions], ["--build", "build"]):
+        builder.run([program, *arguments], without=build_variables(), failure=failure, remedy=remedy)
     for folder in ("build", "build/fixtures"):
         for library in (builder.scratch / folder).glob(library_file("*")):
             shutil.move(library, builder.out)

@@ -1,47 +1,60 @@
 """Python packages, installed by uv into a folder of their own."""
 
-import configparser
 import os
+import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from ort_parity.errors import MachineError
-from ort_parity.host.shortages import raise_if_shortage
-from ort_parity.host.user_folders import pip_config_files
-from ort_parity.provision.tools import Builder
+from ort_parity.provision.network import network_variables
+from ort_parity.provision.pip_settings import pip_setting
+from ort_parity.provision.tools import Builder, variables_like
+
+# The variables of uv's that say where packages come from. Its others are for the user's own projects.
+_FEED_VARIABLES = re.compile(
+    r"UV_(\w*INDEX\w*|FIND_LINKS|EXCLUDE_NEWER|OFFLINE|CONFIG_FILE|NO_(SYSTEM_)?CONFIG|KEYRING_PROVIDER|CREDENTIALS_DIR"
+    r"|NATIVE_TLS|SYSTEM_CERTS|INSECURE_HOST|HTTP_\w+|REQUEST_TIMEOUT|CONCURRENT_\w+)"
+)
+# Each option of pip's, and the variables that say the same to uv.
+_PIP_OPTIONS = {
+    "index-url": ("UV_DEFAULT_INDEX", "UV_INDEX_URL"),
+    "client-cert": ("SSL_CLIENT_CERT",),
+}
+NO_SUCH_WHEEL = r"no version of|has no wheels|has no usable wheels|wheel is compatible with|dependency is incompatible"
 
 
 def install_wheels(
-    builder: Builder, arguments: Sequence[str | Path], target: Path, *, failure: str, remedy: str
+    builder: Builder,
+    arguments: Sequence[str | Path],
+    target: Path,
+    *,
+    failure: str,
+    remedy: str,
+    remedies: Mapping[str, str] | None = None,
 ) -> None:
-    """Runs `uv pip install` with these arguments. `failure` and `remedy` are as for `Builder.run`."""
+    """Runs `uv pip install` with these arguments. The keywords are as for `Builder.run`."""
     import uv
 
+    # This ends uv's search of the folders above the cache. It still reads the user's and the system's settings.
+    (builder.scratch / "uv.toml").touch()
     # Without --no-cache, uv would keep a second copy, and could mistake a rebuilt wheel for the last one.
     command: list[str | Path] = [uv.find_uv_bin(), "pip", "install", "--no-cache", "--python", sys.executable]
-    builder.run([*command, "--target", target, *arguments], env=_pip_mirror(), failure=failure, remedy=remedy)
+    # Those settings may say otherwise, for the user's own projects.
+    command += ["--link-mode=hardlink", "--no-require-hashes"]
+    builder.run(
+        [*command, "--target", target, *arguments],
+        env=network_variables(builder.scratch) | _pip_options(),
+        without=[name for name in variables_like("UV_.*") if not _FEED_VARIABLES.fullmatch(name)],
+        failure=failure,
+        remedy=remedy,
+        remedies=remedies,
+    )
 
 
-def _pip_mirror() -> dict[str, str]:
-    """uv reads none of pip's settings, so this hands it pip's index, unless uv has been given its own."""
-    if "UV_DEFAULT_INDEX" in os.environ or "UV_INDEX_URL" in os.environ:
-        return {}
-    index = os.environ.get("PIP_INDEX_URL") or _configured_index()
-    return {"UV_DEFAULT_INDEX": index} if index else {}
-
-
-def _configured_index() -> str:
-    config = configparser.RawConfigParser(strict=False)
-    for file in pip_config_files():
-        try:
-            config.read_string(file.read_text("utf-8"))
-        except OSError as error:
-            # Most of them do not exist.
-            raise_if_shortage(error, f"Cannot read {file}")
-        except (configparser.Error, UnicodeDecodeError):
-            # The parser's own message quotes the line, which may hold a password.
-            raise MachineError(
-                f"pip's settings in {file} cannot be parsed", "Correct that file, or set PIP_INDEX_URL."
-            ) from None
-    return config.get("global", "index-url", fallback="")
+def _pip_options() -> dict[str, str]:
+    """uv reads none of pip's settings, so this hands them over, unless uv has been given its own."""
+    variables = {}
+    for option, names in _PIP_OPTIONS.items():
+        if not any(name in os.environ for name in names) and (value := pip_setting(option)):
+            variables[names[0]] = value
+    return variables

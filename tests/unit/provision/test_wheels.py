@@ -18,9 +18,9 @@ def uv_environment(tmp_path, monkeypatch):
     def uv_environment(config):
         (tmp_path / "pip.conf").write_text(config)
         given = {}
-        builder = SimpleNamespace(run=lambda command, env, **_: given.update(env))
+        builder = SimpleNamespace(scratch=tmp_path, run=lambda command, env, **_: given.update(env))
         install_wheels(builder, [], tmp_path, failure="", remedy="")
-        return given
+        return {name: value for name, value in given.items() if name.startswith("UV_")}
 
     return uv_environment
 
