@@ -2,14 +2,16 @@
 
 import errno
 import traceback
+from pathlib import Path
 from typing import NamedTuple
 
 from ort_parity import __version__
 from ort_parity.cli.shadowing import shadow_behind
 from ort_parity.core.redaction import redact
-from ort_parity.errors import InputError, InternalError, MachineError, ParityError
+from ort_parity.errors import InputError, InternalError, MachineError, ParityError, exception_chain
 from ort_parity.host.shortages import shortage_behind
 from ort_parity.host.streams import INTERRUPTED_STATUS
+from ort_parity.host.user_folders import working_folder_is_gone
 
 _BAD_PATH_ERRORS = (errno.ENAMETOOLONG, errno.ELOOP)
 _MACHINE_ERRORS = (errno.EACCES, errno.EPERM, errno.EROFS, errno.EIO, errno.EAGAIN, errno.EFBIG, errno.ESTALE)
@@ -35,6 +37,11 @@ def failure_of(error: BaseException) -> Failure:
 
 def _explained(error: BaseException) -> ParityError | None:
     """The error as the user should see it, or None if nothing outside ort-parity accounts for it."""
+    # A relative path then leads nowhere, and cannot even be made absolute.
+    if working_folder_is_gone() and any(map(_is_relative_path_not_found, exception_chain(error))):
+        return MachineError(
+            "The working folder has been deleted", "Change to a folder that exists, or give full paths and --out."
+        )
     if isinstance(error, MachineError):
         return error
     # Even an InputError: a file that could not be opened for want of descriptors is not damaged.
@@ -48,6 +55,10 @@ def _explained(error: BaseException) -> ParityError | None:
     if isinstance(error, OSError) and error.errno in _MACHINE_ERRORS:
         return MachineError(f"The system refused: {error}", "Check the permissions, the disk and `ulimit -a`.")
     return shadow_behind(error)
+
+
+def _is_relative_path_not_found(error: BaseException) -> bool:
+    return isinstance(error, FileNotFoundError) and not Path(str(error.filename)).is_absolute()
 
 
 def _log_own_fault(error: BaseException) -> str:

@@ -9,6 +9,7 @@ from msgspec.structs import replace as replace_fields
 from ort_parity.core.platforms import Platform
 from ort_parity.execute.protocol import Launch
 from ort_parity.execute.recipes import recipe, wheel_recipe
+from ort_parity.host.limits import allocator_variables
 from ort_parity.host.loader import searching_first
 from ort_parity.provision.cache import Cache
 from ort_parity.provision.packages import PackageRequest
@@ -22,9 +23,10 @@ def launch_for(binding: str, wanted: PackageRequest, platform: Platform, cache: 
         wanted = replace(wanted, native=Path(wheel.native))
     launch = recipe(binding).provision(wanted, cache)
     folders = _library_folders(Path(launch.native), platform, cache)
-    if not folders:
-        return launch
-    return replace_fields(launch, env=launch.env | searching_first(folders))
+    env = launch.env | allocator_variables()
+    if folders:
+        env |= searching_first(folders)
+    return replace_fields(launch, env=env)
 
 
 def _library_folders(native: Path, platform: Platform, cache: Cache) -> list[Path]:

@@ -5,15 +5,23 @@ import sysconfig
 from pathlib import Path
 
 from ort_parity.errors import InputError
+from ort_parity.execute.failures import StartFaults
 from ort_parity.execute.protocol import Launch
 from ort_parity.provision.bundling import BundledRuntime
 from ort_parity.provision.cache import Cache
 from ort_parity.provision.packages import PackageRequest, file_names
 from ort_parity.provision.tools import Builder
-from ort_parity.provision.wheels import install_wheels
+from ort_parity.provision.wheels import NO_SUCH_WHEEL, install_wheels
 
 _CPU_DISTRIBUTION = "onnxruntime"
 _GPU_DISTRIBUTION = "onnxruntime_gpu"
+
+START_FAULTS = StartFaults(
+    # The runtime is the one that is running, so any exception is the package's.
+    package_wording=r"^\w*(Error|Exception): |onnxruntime",
+    variables="PYTHONHOME|PYTHONMALLOC",
+    remedy="Check that a Python program can import onnxruntime here.",
+)
 
 
 def check_packages(files: tuple[Path, ...]) -> None:
@@ -53,6 +61,9 @@ def _install(distribution: str, wanted: PackageRequest, cache: Cache) -> Path:
     python_version = wanted.for_python or sysconfig.get_python_version()
     # Byte code is of use only to the Python that compiles it.
     python_flag = f"--python-version={python_version}" if wanted.for_python else "--compile-bytecode"
+    other_wheel = "Choose a release that has a wheel for this Python, with --ort-version python=VERSION."
+    if wanted.files:
+        other_wheel = f"Give a wheel that was built for Python {python_version} on this platform."
 
     def build(builder: Builder) -> None:
         install_wheels(
@@ -60,7 +71,8 @@ def _install(distribution: str, wanted: PackageRequest, cache: Cache) -> Path:
             ["--no-deps", "--only-binary=:all:", python_flag, requirement],
             builder.out,
             failure=f"uv cannot install {requirement}",
-            remedy="Choose a release that has a wheel for this Python, with --ort-version python=VERSION.",
+            remedy="Check the index in uv's or pip's settings, or give the wheel with --package python=FILE.whl.",
+            remedies={NO_SUCH_WHEEL: other_wheel},
         )
 
     key = (distribution, wanted.package_identity(), python_version)
