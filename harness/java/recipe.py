@@ -6,9 +6,12 @@ from pathlib import Path
 
 from ort_parity.core.values.digests import digest_of_file
 from ort_parity.errors import InputError
+from ort_parity.execute.failures import StartFaults
 from ort_parity.execute.protocol import Launch
 from ort_parity.host.target import RUNTIME_ID, library_file
-from ort_parity.java.toolchain import JVM_LIBRARY, OLDEST_JAVA, find_java_home, find_maven, provision_jdk
+from ort_parity.java.jvm_flags import OPTION_VARIABLES, tool_flags, worker_flags
+from ort_parity.java.maven import fetch_jar
+from ort_parity.java.toolchain import JVM_LIBRARY, OLDEST_JAVA, TOOL_VARIABLES, find_java_home, provision_jdk
 from ort_parity.provision.bundling import BundledRuntime
 from ort_parity.provision.cache import Cache
 from ort_parity.provision.native_builds import with_native
@@ -21,8 +24,15 @@ _SOURCES = (_HERE / "Bridge.java", _HERE / "PlainThread.java", _HERE / "Timing.j
 _ALL_NATIVES = "ai/onnxruntime/native/"
 _OUR_NATIVES = f"{_ALL_NATIVES}{RUNTIME_ID}/"
 _JNI_LIBRARY = library_file("onnxruntime4j_jni")
+_VITAL = ("**/*", "classes.jar", "bridge/**/*.class", f"native/{_JNI_LIBRARY}")
 # All that ONNX Runtime's classes and JPype use.
 _BUNDLED_MODULES = "java.base,java.logging,java.sql,jdk.unsupported,jdk.zipfs"
+
+START_FAULTS = StartFaults(
+    package_wording=r"ai[./]onnxruntime|libonnxruntime|UnsatisfiedLinkError|OrtException",
+    variables="|".join(OPTION_VARIABLES),
+    remedy="Check that `java -version` works, or set JAVA_HOME to a JDK where it does.",
+)
 
 
 def check_packages(files: tuple[Path, ...]) -> None:
@@ -44,7 +54,8 @@ def provision(wanted: PackageRequest, cache: Cache) -> Launch:
     if isinstance(wanted.native, Path):
         native = with_native([native / _JNI_LIBRARY], wanted.native, cache)
     jvm = find_java_home(cache, needs_compiler=False) / JVM_LIBRARY
-    return Launch("java", {"jvm": str(jvm), "package": str(package), "native": str(native)}, str(native))
+    settings = {"jvm": str(jvm), "package": str(package), "native": str(native), "flags": "\n".join(worker_flags())}
+    return Launch("java", settings, str(native))
 
 
 def bundled_runtime(launch: Launch, cache: Cache) -> BundledRuntime:
@@ -55,11 +66,14 @@ def bundled_runtime(launch: Launch, cache: Cache) -> BundledRuntime:
         jlink = provision_jdk(cache) / "bin/jlink"
         builder.run(
             [jlink, "--add-modules", _BUNDLED_MODULES, "--no-header-files", "--output", builder.out / "image"],
+            without=TOOL_VARIABLES,
             failure="jlink cannot make a Java runtime",
             remedy="Delete the cache's jdk folder, and try again.",
         )
 
-    folder = cache.entry("bundle-java", _BUNDLED_MODULES, "making a small Java runtime", build)
+    folder = cache.entry(
+        "bundle-java", _BUNDLED_MODULES, "making a small Java runtime", build, ("**/*", f"image/{JVM_LIBRARY}")
+    )
     return BundledRuntime(files={"java": folder / "image"}, locations={"JAVA_HOME": "java"})
 
 
@@ -71,25 +85,13 @@ def _set_up_package(wanted: PackageRequest, cache: Cache) -> Path:
 
     def build(builder: Builder) -> None:
         home = find_java_home(cache, needs_compiler=True)
-        jar = wanted.files[0] if wanted.files else _fetch_jar(builder, cache, home, artifact, wanted.version)
+        jar = wanted.files[0] if wanted.files else fetch_jar(builder, cache, home, artifact, wanted.version)
         _unpack(jar, natives_prefix, builder.out)
         _compile_bridge(builder, home)
 
     key = (artifact, wanted.package_identity(), natives_prefix, *map(digest_of_file, _SOURCES))
     what = wanted.files[0].name if wanted.files else f"the {artifact} {wanted.version} jar"
-    return cache.entry("java", key, f"setting up {what}", build)
-
-
-def _fetch_jar(builder: Builder, cache: Cache, home: Path, artifact: str, version: str) -> Path:
-    shutil.copy(_HERE / "pom.xml", builder.scratch)
-    # -U, or Maven would remember a failed download for a day.
-    builder.run(
-        [find_maven(cache), "-B", "-q", "-U", f"-Dort.artifact={artifact}", f"-Dort.version={version}"],
-        env={"JAVA_HOME": str(home)},
-        failure=f"Maven cannot fetch com.microsoft.onnxruntime:{artifact}:{version}",
-        remedy="Choose a release that your Maven repository has, with --ort-version java=VERSION.",
-    )
-    return builder.scratch / "onnxruntime.jar"
+    return cache.entry("java", key, f"setting up {what}", build, _VITAL)
 
 
 def _unpack(jar_path: Path, natives_prefix: str, folder: Path) -> None:
@@ -109,7 +111,9 @@ def _compile_bridge(builder: Builder, home: Path) -> None:
     sources = [shutil.copy(source, builder.scratch) for source in _SOURCES]
     options = ["--release", str(OLDEST_JAVA), "-d", "../out/bridge", "-cp", "../out/classes.jar"]
     builder.run(
-        [home / "bin/javac", *options, *sources],
+        [home / "bin/javac", *(f"-J{flag}" for flag in tool_flags()), *options, *sources],
+        without=TOOL_VARIABLES,
         failure=f"Cannot compile with the JDK at {home}",
         remedy="Set JAVA_HOME to a working JDK.",
+        remedies={"cannot find symbol": "Its API is not the one that ort-parity calls. Choose a newer release."},
     )

@@ -7,11 +7,21 @@ from pathlib import Path
 from ort_parity.core.versions import release_of
 from ort_parity.host.shortages import raise_if_shortage
 from ort_parity.host.target import library_file
+from ort_parity.java.jvm_flags import OPTION_VARIABLES
 from ort_parity.provision.cache import Cache
 from ort_parity.provision.conda import conda_prefix
 
 OLDEST_JAVA = 11
 JVM_LIBRARY = f"lib/server/{library_file('jvm')}"
+# The user's settings for their own programs and builds, which our tools run without.
+TOOL_VARIABLES = (
+    *OPTION_VARIABLES,
+    "JDK_JAVAC_OPTIONS",
+    "CLASSPATH",
+    "MAVEN_OPTS",
+    "MAVEN_DEBUG_OPTS",
+    "MAVEN_BASEDIR",
+)
 
 
 def find_java_home(cache: Cache, *, needs_compiler: bool) -> Path:

@@ -1,0 +1,34 @@
+import java.io.FileInputStream;
+import java.io.FileOutputStream;
+import java.security.KeyStore;
+import java.security.cert.Certificate;
+import java.security.cert.CertificateFactory;
+import java.util.HashSet;
+import java.util.List;
+import javax.net.ssl.TrustManagerFactory;
+import javax.net.ssl.X509TrustManager;
+
+/**
+ * Writes a trust store of the authorities that this JVM trusts and those in a PEM file, which a JVM cannot use as it is.
+ *
+ * <p>Usage: java TrustStore.java PEM_FILE STORE PASSWORD
+ */
+final class TrustStore {
+  public static void main(String[] arguments) throws Exception {
+    var factory = TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
+    factory.init((KeyStore) null);
+    var trusted = ((X509TrustManager) factory.getTrustManagers()[0]).getAcceptedIssuers();
+    var authorities = new HashSet<Certificate>(List.of(trusted));
+    try (var pem = new FileInputStream(arguments[0])) {
+      authorities.addAll(CertificateFactory.getInstance("X.509").generateCertificates(pem));
+    }
+    var store = KeyStore.getInstance("JKS");
+    store.load(null, null);
+    for (var authority : authorities) {
+      store.setCertificateEntry("authority-" + store.size(), authority);
+    }
+    try (var file = new FileOutputStream(arguments[1])) {
+      store.store(file, arguments[2].toCharArray());
+    }
+  }
+}
