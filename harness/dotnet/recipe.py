@@ -1,23 +1,31 @@
 """Provides ONNX Runtime's NuGet packages and a .NET runtime."""
 
 import json
-import shutil
 from pathlib import Path
 
 from ort_parity.core.values.digests import digest_of_file
 from ort_parity.core.versions import release_of
 from ort_parity.dotnet import user_packages
-from ort_parity.dotnet.toolchain import DOTNET_ENV, Dotnet, installed_dotnets, newest_runtime, provision_dotnet
+from ort_parity.dotnet.building import PROJECT, build_bridge
+from ort_parity.dotnet.toolchain import Dotnet, installed_dotnets, newest_runtime, provision_dotnet
 from ort_parity.dotnet.user_packages import Package
+from ort_parity.dotnet.variables import worker_variables
+from ort_parity.execute.failures import StartFaults
 from ort_parity.execute.protocol import Launch
-from ort_parity.host.target import RUNTIME_ID
 from ort_parity.provision.bundling import BundledRuntime
 from ort_parity.provision.cache import Cache
-from ort_parity.provision.native_builds import with_native
+from ort_parity.provision.native_builds import CORE_LIBRARY, with_native
 from ort_parity.provision.packages import PackageRequest
 from ort_parity.provision.tools import Builder
 
-_PROJECT = [Path(__file__).with_name(name) for name in ("Bridge.csproj", "Bridge.cs", "Timing.cs")]
+_VITAL = ("**/*", "Bridge.dll", "Bridge.runtimeconfig.json", "Microsoft.ML.OnnxRuntime.dll", CORE_LIBRARY)
+
+START_FAULTS = StartFaults(
+    package_wording=r"Microsoft\.ML\.OnnxRuntime|libonnxruntime|DllNotFoundException|EntryPointNotFoundException",
+    # Less those that only say where .NET is, or that only the SDK reads.
+    variables=r"(DOTNET|COMPlus|CORECLR|CLR)_(?!ROOT|CLI_|NOLOGO|TOOLS|SKIP_|GENERATE_|ADD_|RUNNING_|\w*VERSION$)\w+",
+    remedy="Check that a .NET program runs here, or set DOTNET_ROOT to a .NET where one does.",
+)
 
 
 def check_packages(files: tuple[Path, ...]) -> None:
@@ -28,19 +36,21 @@ def check_packages(files: tuple[Path, ...]) -> None:
 def provision(wanted: PackageRequest, cache: Cache) -> Launch:
     """Restores the packages, builds the bridge against them, and says how to start a worker."""
     native_package = _native_package(wanted)
-    identity = (native_package.id, wanted.package_identity(), *map(digest_of_file, _PROJECT))
+    identity = (native_package.id, wanted.package_identity(), *map(digest_of_file, PROJECT))
     dotnet = _choose_dotnet(identity, cache)
 
     def build(builder: Builder) -> None:
         for file in wanted.files:
             user_packages.install(file, builder.scratch / "packages")
-        _build_bridge(builder, dotnet, native_package)
+        build_bridge(builder, dotnet, native_package)
 
     doing = f"setting up {native_package.id} {native_package.version}"
-    package = cache.entry("dotnet", (identity, dotnet.major), doing, build)
+    package = cache.entry("dotnet", (identity, dotnet.major), doing, build, _VITAL)
     if isinstance(wanted.native, Path):
         package = with_native(_managed_files(package), wanted.native, cache)
-    return Launch("dotnet", {"root": str(dotnet.root), "package": str(package)}, str(package), DOTNET_ENV)
+    return Launch(
+        "dotnet", {"root": str(dotnet.root), "package": str(package)}, str(package), worker_variables(dotnet.root)
+    )
 
 
 def bundled_runtime(launch: Launch, cache: Cache) -> BundledRuntime:
@@ -65,7 +75,7 @@ def _native_package(wanted: PackageRequest) -> Package:
 def _choose_dotnet(identity: object, cache: Cache) -> Dotnet:
     for dotnet in installed_dotnets():
         # A runtime with no SDK is enough once the bridge has been built.
-        if dotnet.has_sdk or cache.find("dotnet", (identity, dotnet.major)):
+        if dotnet.has_sdk or cache.find("dotnet", (identity, dotnet.major), _VITAL):
             return dotnet
     return provision_dotnet(cache)
 
@@ -73,25 +83,3 @@ def _choose_dotnet(identity: object, cache: Cache) -> Dotnet:
 def _managed_files(package: Path) -> list[Path]:
     """The built bridge, less the native libraries and the cache's own hidden files."""
     return [file for file in package.iterdir() if file.is_file() and not file.name.startswith((".", "libonnxruntime"))]
-
-
-def _build_bridge(builder: Builder, dotnet: Dotnet, native_package: Package) -> None:
-    for source in _PROJECT:
-        shutil.copy(source, builder.scratch)
-    properties = {
-        "OrtNativePackage": native_package.id,
-        "OrtVersion": native_package.version,
-        # The cache may lie inside someone's own .NET project.
-        "ImportDirectoryBuildProps": "false",
-        "ImportDirectoryBuildTargets": "false",
-        "ImportDirectoryPackagesProps": "false",
-    }
-    settings = [f"-p:{name}={value}" for name, value in properties.items()]
-    builder.run(
-        [dotnet.root / "dotnet", "build", "-c", "Release", "--disable-build-servers", *settings],
-        env=DOTNET_ENV | {"DOTNET_ROOT": str(dotnet.root)},
-        failure=f"dotnet cannot restore and build {native_package.id} {native_package.version}",
-        remedy="Choose a release that your NuGet feed has, with --ort-version dotnet=VERSION.",
-    )
-    for built in builder.scratch.glob(f"bin/Release/*/{RUNTIME_ID}/*"):
-        shutil.move(built, builder.out)

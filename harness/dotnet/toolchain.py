@@ -13,6 +13,7 @@ from ort_parity.provision.conda import conda_prefix
 
 OLDEST_DOTNET = 8
 _RUNTIMES = "shared/Microsoft.NETCore.App"
+# For the SDK.
 DOTNET_ENV = {
     # No ICU is needed then.
     "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1",
@@ -22,8 +23,6 @@ DOTNET_ENV = {
     "DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE": "1",
     # Or each process leaves its debugger pipes in the temporary folder when killed.
     "DOTNET_EnableDiagnostics": "0",
-    # Profiling the bridge's code costs more than it saves: the work is all in native code.
-    "DOTNET_TieredPGO": "0",
 }
 
 
