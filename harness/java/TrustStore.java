@@ -1,7 +1,10 @@
-import java.io.FileInputStream;
+import java.io.ByteArrayInputStream;
 import java.io.FileOutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.security.KeyStore;
 import java.security.cert.Certificate;
+import java.security.cert.CertificateException;
 import java.security.cert.CertificateFactory;
 import java.util.HashSet;
 import java.util.List;
@@ -19,8 +22,13 @@ final class TrustStore {
     factory.init((KeyStore) null);
     var trusted = ((X509TrustManager) factory.getTrustManagers()[0]).getAcceptedIssuers();
     var authorities = new HashSet<Certificate>(List.of(trusted));
-    try (var pem = new FileInputStream(arguments[0])) {
-      authorities.addAll(CertificateFactory.getInstance("X.509").generateCertificates(pem));
+    var parser = CertificateFactory.getInstance("X.509");
+    for (var pem : Files.readString(Path.of(arguments[0])).split("(?=-----BEGIN)")) {
+      try {
+        authorities.add(parser.generateCertificate(new ByteArrayInputStream(pem.getBytes())));
+      } catch (CertificateException unreadable) {
+        // Java is stricter than OpenSSL, and one odd certificate in a system's store must not cost all the others.
+      }
     }
     var store = KeyStore.getInstance("JKS");
     store.load(null, null);

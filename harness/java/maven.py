@@ -15,6 +15,8 @@ from ort_parity.provision.tools import Builder
 _HERE = Path(__file__).parent
 # A store of authorities holds no secret, and its format demands a password all the same.
 _STORE_PASSWORD = "changeit"
+# These name classes of the user's own programs, which Maven's JVM would not find.
+_CLASS_PROPERTIES = ("-Djava.system.class.loader", "-Djava.security.manager", "-Djava.util.logging.manager")
 
 
 def fetch_jar(builder: Builder, cache: Cache, home: Path, artifact: str, version: str) -> Path:
@@ -65,7 +67,7 @@ def _users_properties() -> list[str]:
     """These say where the settings, the proxy and the keys are. The user's other flags are for other programs."""
     options = [option for variable in OPTION_VARIABLES for option in options_in(variable)]
     options += os.environ.get("MAVEN_OPTS", "").split()
-    return [option for option in options if option.startswith("-D")]
+    return [option for option in options if option.startswith("-D") and not option.startswith(_CLASS_PROPERTIES)]
 
 
 def _trust_properties(builder: Builder, home: Path, options: list[str]) -> list[str]:

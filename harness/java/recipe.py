@@ -10,7 +10,6 @@ from ort_parity.execute.failures import StartFaults
 from ort_parity.execute.protocol import Launch
 from ort_parity.host.target import RUNTIME_ID, library_file
 from ort_parity.java.jvm_flags import OPTION_VARIABLES, tool_flags, worker_flags
-from ort_parity.java.maven import fetch_jar
 from ort_parity.java.toolchain import JVM_LIBRARY, OLDEST_JAVA, TOOL_VARIABLES, find_java_home, provision_jdk
 from ort_parity.provision.bundling import BundledRuntime
 from ort_parity.provision.cache import Cache
@@ -84,6 +83,9 @@ def _set_up_package(wanted: PackageRequest, cache: Cache) -> Path:
     natives_prefix = _JNI_LIBRARY if wanted.native else ""
 
     def build(builder: Builder) -> None:
+        # Late, since a warm run needs none of what it imports.
+        from ort_parity.java.maven import fetch_jar
+
         home = find_java_home(cache, needs_compiler=True)
         jar = wanted.files[0] if wanted.files else fetch_jar(builder, cache, home, artifact, wanted.version)
         _unpack(jar, natives_prefix, builder.out)

@@ -4,6 +4,7 @@ import os
 import re
 from pathlib import Path
 
+from ort_parity.errors import MachineError
 from ort_parity.host.certificates import SYSTEM_STORES
 from ort_parity.host.shortages import raise_if_shortage
 from ort_parity.provision.pip_settings import pip_setting
@@ -29,7 +30,7 @@ def proxies() -> dict[str, str]:
     """The proxy's URL for `http` and for `https`, and under `no` the hosts that need none. Each only if it is set."""
     found = {}
     for scheme in ("http", "https"):
-        url = _proxy_variable(scheme) or _proxy_variable("all") or pip_setting("proxy")
+        url = _proxy_variable(scheme) or _proxy_variable("all") or _of_pip("proxy")
         if url:
             found[scheme] = url if "://" in url else f"http://{url}"
     if _proxy_variable("no"):
@@ -39,15 +40,17 @@ def proxies() -> dict[str, str]:
 
 def write_authorities(scratch: Path) -> Path | None:
     """One PEM file of all the authorities that the system trusts or the user has named. None if there are none."""
-    named = [pip_setting("cert"), *(os.environ.get(variable, "") for variable in _AUTHORITY_VARIABLES)]
+    named = [_of_pip("cert"), *(os.environ.get(variable, "") for variable in _AUTHORITY_VARIABLES)]
     places = [Path(place).expanduser() for paths in named for place in paths.split(os.pathsep) if place]
     certificates = []
     for place in dict.fromkeys([*places, *SYSTEM_STORES]):
         certificates += _certificates_in(place)
+    # One that is damaged would have OpenSSL refuse the whole file.
+    certificates = list(filter(_is_sound, dict.fromkeys(certificates)))
     if not certificates:
         return None
     file = scratch / "authorities.pem"
-    file.write_bytes(b"\n".join(dict.fromkeys(certificates)) + b"\n")
+    file.write_bytes(b"\n".join(certificates) + b"\n")
     return file
 
 
@@ -64,6 +67,24 @@ def why_unreachable(url: str, scratch: Path) -> str:
     except (OSError, ValueError, HTTPException) as error:
         return f"{url}: {error}"
     return ""
+
+
+def _is_sound(certificate: bytes) -> bool:
+    import ssl
+
+    try:
+        ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(cadata=certificate.decode("ascii"))
+    except (ssl.SSLError, UnicodeDecodeError):
+        return False
+    return True
+
+
+def _of_pip(name: str) -> str:
+    try:
+        return pip_setting(name)
+    except MachineError:
+        # Settings that stop pip need not stop the tools of other languages.
+        return ""
 
 
 def _proxy_variable(name: str) -> str:

@@ -177,7 +177,8 @@ def test_pips_own_settings_are_enough(fetch, company, proxy, behind_the_proxy, b
 
 @every_tool
 def test_the_systems_store_is_trusted_and_no_proxy_is_kept(fetch, company, registry, dead_url, builder, monkeypatch):
-    monkeypatch.setattr(network, "SYSTEM_STORES", [company / "authority.pem"])
+    odd = write(company / "odd.pem", "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----")
+    monkeypatch.setattr(network, "SYSTEM_STORES", [odd, company / "authority.pem"])
     monkeypatch.setenv("HTTPS_PROXY", dead_url)
     monkeypatch.setenv("NO_PROXY", "10.0.0.0/8, .invalid,localhost")
     fetch(serve_at(company, registry.server_port), builder, monkeypatch)
