@@ -26,6 +26,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add = parser.getgroup("ort-parity").addoption
     add("--parity-bindings", metavar="BINDING,...", help="the bindings to compare (default: all of them)")
     add("--parity-ort-version", metavar="VERSION", help="the ONNX Runtime release to run")
+    add("--parity-locale", metavar="NAME", help="the locale to run in (default: the environment's)")
 
 
 @pytest.fixture(scope="session")
@@ -37,6 +38,7 @@ def _ort_parity(pytestconfig: pytest.Config, tmp_path_factory: pytest.TempPathFa
         pytestconfig.stash[_PARITY] = Parity(
             bindings=pytestconfig.getoption("--parity-bindings"),
             ort_version=pytestconfig.getoption("--parity-ort-version"),
+            locale=pytestconfig.getoption("--parity-locale"),
             out=tmp_path_factory.mktemp("parity"),
         )
     return pytestconfig.stash[_PARITY]

@@ -1,19 +1,17 @@
 """`ort-parity doctor`: what each binding would load, what is missing, and the remedy."""
 
 import argparse
-from pathlib import Path
 
 from ort_parity.cli import shared
-from ort_parity.cli.flags import chosen_providers
+from ort_parity.cli.flags import add_flag, chosen_providers
 from ort_parity.commands.doctor import diagnose
 from ort_parity.report.text import one_line
+from ort_parity.suites.spec import MODEL_OPTIONS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declares the command's flags."""
-    parser.add_argument(
-        "--library", type=Path, action="append", default=[], metavar="LIB", help="a custom-op library to vet"
-    )
+    add_flag(parser.add_argument, MODEL_OPTIONS["libraries"])
     shared.add_binding_arguments(parser)
 
 
@@ -21,7 +19,9 @@ def execute(arguments: argparse.Namespace) -> int:
     """Prints the diagnosis, and returns the exit status."""
     packages = shared.chosen_packages(arguments)
     chosen = {binding: packages[binding] for binding in shared.chosen_bindings(arguments)}
-    diagnosis = diagnose(chosen, chosen_providers(arguments), arguments.library, no_device=arguments.no_device)
+    diagnosis = diagnose(
+        chosen, chosen_providers(arguments), arguments.libraries, no_device=arguments.no_device, locale=arguments.locale
+    )
     print(f"cache: {one_line(str(diagnosis.cache))}")
     for section in (*diagnosis.machine, *diagnosis.libraries):
         print(one_line(section.title))

@@ -8,12 +8,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import ort_parity.host
+from ort_parity.bindings import BINDINGS, WHEEL_BINDING
 from ort_parity.core.platforms import Platform
 from ort_parity.core.versions import release_of
+from ort_parity.core.wording import names
 from ort_parity.errors import InputError, MachineError, listing
 from ort_parity.execute.pool import WorkerPool
 from ort_parity.providers.registry import providers_in
+from ort_parity.provision.cache import Cache
 from ort_parity.provision.packages import PackageRequest
+from ort_parity.suites.library_choices import LibraryChoice, bindings_by_library
 
 if TYPE_CHECKING:
     from ort_parity.suites.library_file import LibraryFacts
@@ -35,7 +39,7 @@ class Note(NamedTuple):
 
 
 class Section(NamedTuple):
-    """The notes on one provider, binding or library."""
+    """The notes on one provider, locale, binding or library."""
 
     title: str
     notes: list[Note]
@@ -69,10 +73,19 @@ class _NotSetUpError(Exception):
 
 
 def diagnose(
-    packages: Mapping[str, PackageRequest], providers: Sequence[str], libraries: Sequence[Path], *, no_device: bool
+    packages: Mapping[str, PackageRequest],
+    providers: Sequence[str],
+    libraries: Sequence[LibraryChoice],
+    *,
+    no_device: bool,
+    locale: str = "",
 ) -> Diagnosis:
-    """Examines the machine for these bindings' packages and these providers, and vets each library."""
-    library_sections = [Section(str(path), list(_examine_library(path, packages))) for path in libraries]
+    """Examines the machine for these bindings' packages, these providers and this locale, and vets each library."""
+    library_sections = []
+    for path, bindings in bindings_by_library(libraries).items():
+        title = str(path) if bindings == BINDINGS else f"{path}, for {names(bindings)}"
+        library_sections.append(Section(title, list(_examine_library(path, bindings, packages))))
+    locale_sections = [Section(f"the locale {locale}", [_examine_locale(locale)])] if locale else []
     provider_sections = []
     platforms = []
     for choice in providers:
@@ -85,11 +98,27 @@ def diagnose(
             platforms.append(platform)
     with WorkerPool(_refuse_to_build) as pool:
         binding_sections = _examine_bindings(pool, packages, platforms)
-    return Diagnosis(pool.cache.root, provider_sections + binding_sections, library_sections)
+    return Diagnosis(pool.cache.root, provider_sections + locale_sections + binding_sections, library_sections)
 
 
 def _refuse_to_build(doing: str) -> None:
     raise _NotSetUpError(doing)
+
+
+def _examine_locale(name: str) -> Note:
+    from ort_parity.provision.locales import locale_variables
+
+    try:
+        locale_variables(name, (), Cache(_refuse_to_build))
+    except _NotSetUpError as doing:
+        return _not_set_up(doing)
+    except MachineError as error:
+        return Note("problem", str(error))
+    return Note("ok", "the bindings can run in it")
+
+
+def _not_set_up(doing: _NotSetUpError) -> Note:
+    return Note("later", f"not set up yet; the first run starts by {doing}")
 
 
 def _examine_provider(choice: str) -> list[Note]:
@@ -123,7 +152,7 @@ def _examine_binding(pool: WorkerPool, binding: str, wanted: PackageRequest, pla
     try:
         _, identity = pool.start(binding, wanted, platform).result()
     except _NotSetUpError as doing:
-        return [Note("later", f"not set up yet; the first run starts by {doing}")]
+        return [_not_set_up(doing)]
     except MachineError as error:
         return [Note("problem", str(error))]
     running = f"ONNX Runtime {identity.ort_version} on {identity.runtime}"
@@ -132,10 +161,14 @@ def _examine_binding(pool: WorkerPool, binding: str, wanted: PackageRequest, pla
     return [Note("ok", running), Note("ok", f"loads {identity.native_path} (xxh128 {identity.native_digest})")]
 
 
-def _examine_library(path: Path, packages: Mapping[str, PackageRequest]) -> Iterator[Note]:
+def _examine_library(given: Path, bindings: Sequence[str], packages: Mapping[str, PackageRequest]) -> Iterator[Note]:
     # Late, because it is slow to import and most calls name no library.
     from ort_parity.suites.library_file import inspect_library, unusable
+    from ort_parity.suites.library_packages import library_in
 
+    path = library_in(given, Cache())
+    if path != given:
+        yield Note("ok", f"it holds the op library {path}")
     facts = inspect_library(path)
     fault = unusable(facts)
     if fault:
@@ -143,29 +176,31 @@ def _examine_library(path: Path, packages: Mapping[str, PackageRequest]) -> Iter
         yield Note("problem", f"it {cause}. {remedy}")
         return
     yield Note("ok", "it is for x86-64, and exports RegisterCustomOps")
-    problems = list(_linking_problems(facts))
+    problems = list(_linking_problems(facts, bindings))
     for problem in problems:
         yield Note("problem", problem)
-    if not problems:
+    if not problems and facts.python_symbols:
+        yield Note("ok", "its dependencies and symbols all resolve in a Python process, and only there")
+    elif not problems:
         yield Note("ok", "its dependencies and symbols all resolve with no Python in the process")
     can_load = not facts.missing_dependencies and not facts.undefined_symbols
     if can_load:
-        yield _examine_api_version(path, packages.values())
+        yield _examine_api_version(path, [packages[binding] for binding in bindings if binding in packages])
 
 
-def _linking_problems(facts: "LibraryFacts") -> Iterator[str]:
+def _linking_problems(facts: "LibraryFacts", bindings: Sequence[str]) -> Iterator[str]:
     missing = [name for name in facts.missing_dependencies if name not in facts.linked_runtimes]
     if missing:
         yield (
             f"it needs {listing(missing)}, which the loader cannot find. "
             "Give it a run path of $ORIGIN, or set LD_LIBRARY_PATH."
         )
-    if facts.linked_runtimes:
+    if facts.linked_runtimes and WHEEL_BINDING in bindings:
         yield (
             f"it links to {listing(facts.linked_runtimes)}. Python's package does not use that file, so it fails or "
             "gets a second ONNX Runtime there. Define ORT_API_MANUAL_INIT, call Ort::InitApi, and drop the link."
         )
-    if facts.python_symbols:
+    if facts.python_symbols and list(bindings) != [WHEEL_BINDING]:
         yield (
             f"it needs {listing(facts.python_symbols)}, which only a Python process provides, so it will not load in "
             "a plain JVM or CLR. Build it without Python, or link the library that defines that."

@@ -18,7 +18,7 @@ def gathering_plan(suite: str | None, invocation: Invocation, parent: Path) -> t
     """The plan of the one run, and the folders of the run and the merge. Refuses a merge that would have no place."""
     folders = gathered_folders(parent, invocation.spec().bindings, invocation.options.get("out"))
     _require_place_for_merge(parent, folders.merged)
-    plan = plan_for(suite, replace(invocation, options={**invocation.options, "out": folders.run}))
+    plan = plan_for(suite, replace(invocation, options={**invocation.options, "out": folders.run}, is_gathered=True))
     return replace(plan, merged_into=folders.merged), folders
 
 

@@ -34,6 +34,8 @@ class Invocation:
     options: Given
     # The command line that would run the same checks, if there is one.
     command: Sequence[str] = ()
+    # True if the run is to be merged with those of other bindings, so that one of those may take a route.
+    is_gathered: bool = False
 
     def spec(self, suite_options: Given | None = None) -> RunSpec:
         """The run's options, laid over any of a suite's."""
@@ -78,11 +80,10 @@ def plan_for(suite: str | None, invocation: Invocation) -> Plan:
 def check_plan(model: ModelSpec, invocation: Invocation) -> Plan:
     """The plan of `check`."""
     spec = invocation.spec()
+    model.route.require_taken(spec.bindings)
 
     def make_checks(cache: Cache) -> "list[Check]":
-        from ort_parity.suites.model_checks import model_checks
-
-        return model_checks(model, spec.providers, no_device=spec.no_device)
+        return _checks_of(models[0], spec, cache)
 
     models = [ModelOnProviders(model, spec.providers)]
     return Plan(make_checks, [_settings(spec, invocation, models)], models)
@@ -93,11 +94,12 @@ def bench_plan(model: ModelSpec, seconds: float, invocation: Invocation) -> Plan
     spec = invocation.spec()
     if spec.no_device:
         raise InputError("There is nothing to time with --no-device", "Leave it out.")
+    model.route.require_taken(spec.bindings)
 
     def make_checks(cache: Cache) -> "list[Check]":
         from ort_parity.suites.model_checks import ModelPlan
 
-        model_plan = ModelPlan(model, spec.providers)
+        model_plan = ModelPlan(model, spec.providers, _needing_libraries(spec), cache)
         return [model_plan.benchmark(provider, seconds) for provider in spec.providers]
 
     # The soak does not count against the timeout. Much past twice the limit, the system's timers overflow.
@@ -170,8 +172,6 @@ def _suite_plan(path: Path, invocation: Invocation) -> Plan:
     spec = replace(spec, providers=_providers_of(models))
 
     def make_checks(cache: Cache) -> "list[Check]":
-        from ort_parity.suites.model_checks import model_checks
-
         picked = select_ids({id for model in models for id in _ids_of(model, spec.no_device)}, spec.select)
         # The suite's own options may be for any of its providers, even one that is not checked now.
         options_for = _providers_of(suite.models)
@@ -179,7 +179,9 @@ def _suite_plan(path: Path, invocation: Invocation) -> Plan:
         # Only the models that were picked are read.
         for model in models:
             if picked.intersection(_ids_of(model, spec.no_device)):
-                checks += model_checks(model.spec, model.providers, no_device=spec.no_device, options_for=options_for)
+                if not invocation.is_gathered:
+                    model.spec.route.require_taken(spec.bindings)
+                checks += _checks_of(model, spec, cache, options_for)
         return checks
 
     versions: Sequence[Mapping[str, str]] = [spec.ort_version]
@@ -187,6 +189,25 @@ def _suite_plan(path: Path, invocation: Invocation) -> Plan:
         versions = suite.ort_versions
     rounds = [_settings(replace(spec, ort_version=version), invocation, models) for version in versions]
     return Plan(make_checks, rounds, models, path)
+
+
+def _checks_of(model: ModelOnProviders, spec: RunSpec, cache: Cache, options_for: Sequence[str] = ()) -> "list[Check]":
+    from ort_parity.suites.model_checks import model_checks
+
+    return model_checks(
+        model.spec,
+        model.providers,
+        no_device=spec.no_device,
+        options_for=options_for,
+        needing_libraries=_needing_libraries(spec),
+        cache=cache,
+    )
+
+
+def _needing_libraries(spec: RunSpec) -> list[str]:
+    """The bindings that are to run a published build of ONNX Runtime. A user's own may have custom ops inside it."""
+    packages = wanted_packages(spec.ort_version, spec.packages, spec.native)
+    return [binding for binding in spec.bindings if not packages[binding].files and not packages[binding].native]
 
 
 def _providers_of(models: Sequence[ModelOnProviders]) -> list[str]:

@@ -7,6 +7,9 @@ from typing import TypeAlias
 from ort_parity.core.graph import Graph
 from ort_parity.host.stamps import Stamp
 
+# The config key that tells a session which is opened from memory where its model's external data lies.
+EXTERNAL_DATA_FOLDER_KEY = "session.model_external_initializers_file_folder_path"
+
 
 @dataclass(frozen=True)
 class BuiltLibrary:

@@ -2,6 +2,7 @@
 
 import msgspec
 
+from ort_parity.bindings import BINDINGS
 from ort_parity.core import labels, steps
 from ort_parity.core.observation import Observation
 from ort_parity.core.values.data import Data
@@ -19,8 +20,12 @@ def inputs_of(run: StoredRun, check: StoredCheck) -> list[dict[str, Data]]:
     """The inputs of each iteration, by name."""
     iterations = []
     for step in steps_of(check):
-        # A variant of the model is fed the same inputs again.
-        if isinstance(step, steps.Run) and not labels.parse(step.label).variant:
+        # A variant of the model is fed the same inputs again, and so is a binding that takes another route.
+        if (
+            isinstance(step, steps.Run)
+            and not labels.parse(step.label).variant
+            and steps.is_taken_by(step, BINDINGS[0])
+        ):
             iterations.append({name: run.tensors.get(value) for name, value in step.inputs.items()})
     return iterations
 

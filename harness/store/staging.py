@@ -1,7 +1,8 @@
 """Turns planned checks into stored ones, by writing their files and tensors into a run folder."""
 
+import os
 import shutil
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, assert_never
@@ -42,6 +43,15 @@ def uses_built_library(check: Check) -> bool:
     return any(isinstance(file, BuiltLibrary) for file in files_of(check))
 
 
+def external_data_of(check: StoredCheck, model_key: str) -> list[str]:
+    """The names of the files that a user's model keeps weights in. The check's `files` has each as KEY/NAME."""
+    return [key.removeprefix(f"{model_key}/") for key in check.files if key.startswith(f"{model_key}/")]
+
+
+def _storable(names: Iterable[str]) -> list[str]:
+    return [os.fsencode(name).decode(errors="replace") for name in names]
+
+
 def _plain_steps(check: Check) -> list[Step]:
     return [step.action if isinstance(step, Attempt) else step for step in check.steps]
 
@@ -74,6 +84,8 @@ class Stager:
         def store_file(file: File) -> str:
             staged = self._staged(file)
             files[staged.key] = staged.path
+            if isinstance(file, UserFile):
+                files.update({f"{staged.key}/{name}": str(file.path.parent / name) for name in _storable(file.beside)})
             return staged.key
 
         def store_input(data: Data) -> Value:

@@ -10,7 +10,7 @@ from ort_parity.core.files import UserFile
 from ort_parity.core.steps import RegisterLibrary
 from ort_parity.core.values.digests import digest_of_text
 from ort_parity.errors import InputError, MachineError, reading
-from ort_parity.host.binaries import read_shared_library
+from ort_parity.host.binaries import SharedLibrary, read_shared_library
 from ort_parity.host.limits import forbids_libraries
 from ort_parity.host.loader import is_system_library, python_provides, resolve_library
 from ort_parity.host.stamps import stamp_of
@@ -18,6 +18,7 @@ from ort_parity.provision.large_digests import remembered_digest
 from ort_parity.suites.model_file import user_file
 
 ENTRY_POINT = "RegisterCustomOps"
+ARCHITECTURE = "x64"
 
 
 @dataclass(frozen=True)
@@ -72,9 +73,13 @@ def read_library(path: Path) -> LibraryFile:
 def digests_of(libraries: Sequence[LibraryFile]) -> tuple[str, ...]:
     """For `Terms.libraries`: the libraries' own digests, then those of all that they load."""
     loaded: set[str] = set()
+    own = []
     for library in libraries:
         loaded.update(library.dependencies.values())
-    return (*(library.step.library.digest for library in libraries), *sorted(loaded))
+        digest, only = library.step.library.digest, library.step.only
+        # The same files, dealt out otherwise, put another library in a binding's process.
+        own.append(digest_of_text(digest, only) if only else digest)
+    return (*own, *sorted(loaded))
 
 
 def dependencies_of(libraries: Sequence[LibraryFile]) -> dict[str, str]:
@@ -92,7 +97,7 @@ def dependencies_of(libraries: Sequence[LibraryFile]) -> dict[str, str]:
 
 def unusable(facts: LibraryFacts) -> Fault | None:
     """Why no binding could register the library, if none could."""
-    if facts.architecture != "x64":
+    if facts.architecture != ARCHITECTURE:
         return Fault(f"is built for {facts.architecture}", "Build it for x86-64.")
     if facts.entry_point is None:
         return Fault(f"does not export {ENTRY_POINT}", "Define it, with default visibility.")
@@ -108,14 +113,15 @@ def inspect_library(path: Path) -> LibraryFacts:
             library = read_shared_library(path)
     except ValueError as error:
         raise InputError(
-            f"{path} is not a Linux shared library ({error})", f"Give the .so file that exports {ENTRY_POINT}."
+            f"{path} is not a Linux shared library ({error})",
+            f"Give the .so file that exports {ENTRY_POINT}, or a wheel, jar or nupkg that holds it.",
         ) from None
     if forbids_libraries(path):
         raise MachineError(f"The library {path} lies on a noexec mount, so it cannot load", "Move it to another.")
     resolution = resolve_library(path)
     return LibraryFacts(
         architecture=library.architecture,
-        entry_point=_entry_point([symbol.name for symbol in library.symbols if symbol.defined]),
+        entry_point=entry_point_of(library),
         dependencies=resolution.found,
         missing_dependencies=resolution.missing,
         python_symbols=tuple(symbol for symbol in resolution.undefined_symbols if python_provides(symbol)),
@@ -124,7 +130,9 @@ def inspect_library(path: Path) -> LibraryFacts:
     )
 
 
-def _entry_point(exports: Sequence[str]) -> str | None:
+def entry_point_of(library: SharedLibrary) -> str | None:
+    """The entry point as the library exports it, mangled or not. None if it does not."""
+    exports = [symbol.name for symbol in library.symbols if symbol.defined]
     if ENTRY_POINT in exports:
         return ENTRY_POINT
     # C++ spells a name as its length and then its letters.

@@ -15,9 +15,7 @@ from ort_parity.core.steps import (
     Describe,
     EnableProfiling,
     NewOptions,
-    OpenSession,
     PoisonMemory,
-    Run,
     SetOption,
     Step,
     TimeLoading,
@@ -25,10 +23,13 @@ from ort_parity.core.steps import (
 )
 from ort_parity.core.values.data import Data
 from ort_parity.providers.registry import DEFAULT_PROVIDER, chain, platform_of, with_options
+from ort_parity.provision.cache import Cache
 from ort_parity.suites.exposing import expose
 from ort_parity.suites.feeds import expected_outputs, feeds_for
-from ort_parity.suites.library_file import dependencies_of, digests_of, read_library
+from ort_parity.suites.library_file import dependencies_of, digests_of
+from ort_parity.suites.library_steps import read_libraries, require_library_in_each
 from ort_parity.suites.model_file import read_model
+from ort_parity.suites.model_nodes import named_locales
 from ort_parity.suites.provider_checks import (
     option_cases,
     options_by_provider,
@@ -36,6 +37,8 @@ from ort_parity.suites.provider_checks import (
     placement_rule,
     read_back_steps,
 )
+from ort_parity.suites.route_steps import feeding_steps, oldest_release_for, opening_steps
+from ort_parity.suites.routes import ChosenRoutes
 from ort_parity.suites.session_steps import option_steps
 from ort_parity.suites.spec import ModelSpec
 
@@ -47,6 +50,7 @@ _FRESH_MEMORY = (
     SetOption("execution_mode", "parallel"),
 )
 _CLOSING = (Close("outputs"), Close("session"))
+_USUAL_ROUTES = ChosenRoutes()
 
 
 def model_checks(
@@ -55,12 +59,15 @@ def model_checks(
     *,
     no_device: bool = False,
     options_for: Sequence[str] = (),
+    needing_libraries: Sequence[str] = (),
+    cache: Cache | None = None,
 ) -> list[Check]:
     """One check for each provider. With no device, a provider that has options also gets a check of those alone.
 
-    The spec may hold options for the providers in `options_for`, though they are not checked now.
+    The spec may hold options for the providers in `options_for`, though they are not checked now. The last two
+    arguments are as for `ModelPlan`.
     """
-    plan = ModelPlan(spec, [*providers, *options_for])
+    plan = ModelPlan(spec, [*providers, *options_for], needing_libraries, cache or Cache())
     checks = [plan.check(provider) for provider in providers]
     if no_device:
         checks += [plan.options_check(each) for each in with_options(providers)]
@@ -70,11 +77,16 @@ def model_checks(
 class ModelPlan:
     """Reads a model, its libraries and its inputs once, and makes checks of them for any of these providers."""
 
-    def __init__(self, spec: ModelSpec, providers: Sequence[str]) -> None:
+    def __init__(
+        self, spec: ModelSpec, providers: Sequence[str], needing_libraries: Sequence[str], cache: Cache
+    ) -> None:
+        """`needing_libraries` are the bindings that are to run, and can have a custom op only from a library."""
         self._spec = spec
         self._model = read_model(spec.path)
-        libraries = [read_library(path) for path in dict.fromkeys(spec.libraries)]
-        self._session_setup = [*(library.step for library in libraries), *option_steps(spec.session_options)]
+        libraries = read_libraries(spec.libraries, cache)
+        require_library_in_each(needing_libraries, libraries, self._model.proto)
+        options = option_steps(spec.session_options)
+        self._session_setup = [*(library.step for library in libraries), *options]
         self._provider_options = options_by_provider(spec.provider_options, providers)
         self._exposure = expose(self._model, spec.onnx_outputs) if spec.onnx_outputs else None
         producers = self._exposure.producers if self._exposure else {}
@@ -82,6 +94,8 @@ class ModelPlan:
         self._feeds = feeds_for(self._model, spec)
         self._expected = expected_outputs(self._model, spec, producers, len(self._feeds))
         self._terms = Terms(
+            named_locales=named_locales(self._model.proto),
+            since=oldest_release_for(spec.route, self._model.file, options),
             tolerances=tolerances,
             generated_inputs=bool(self._model.inputs) and not spec.load_inputs,
             libraries=digests_of(libraries),
@@ -91,8 +105,9 @@ class ModelPlan:
 
     def check(self, provider: str) -> Check:
         """Runs every feed in up to three sessions: as given, with inner tensors exposed, and on poisoned memory."""
-        steps = self._opening(provider, self._model.file)
-        steps += self._runs(labels.UNEXPOSED if self._exposure else "")
+        routes = self._spec.route
+        steps = self._opening(provider, self._model.file, routes)
+        steps += self._runs(labels.UNEXPOSED if self._exposure else "", routes)
         terms = self._terms
         if chain(provider):
             steps += [*read_back_steps(provider, self._provider_options), Describe("placement")]
@@ -104,13 +119,15 @@ class ModelPlan:
                 options=option_cases(provider, self._provider_options),
             )
         if self._exposure:
-            steps += [*_CLOSING, NewOptions(), *self._opening(provider, self._exposure.file)]
-            steps += self._runs("")
+            steps += [*_CLOSING, NewOptions(), *self._opening(provider, self._exposure.file, routes)]
+            steps += self._runs("", routes)
         # This shows an element that a custom op leaves unwritten. It cannot reach another provider's memory.
         if self._spec.libraries and not chain(provider):
             model = self._exposure.file if self._exposure else self._model.file
-            steps += [*_CLOSING, NewOptions(), PoisonMemory(), *self._opening(provider, model, *_FRESH_MEMORY)]
-            steps += self._runs(labels.POISONED)
+            # The usual routes leave the outputs to ONNX Runtime's own memory, and lend the op the caller's inputs.
+            steps += [*_CLOSING, NewOptions(), PoisonMemory()]
+            steps += self._opening(provider, model, _USUAL_ROUTES, *_FRESH_MEMORY)
+            steps += self._runs(labels.POISONED, _USUAL_ROUTES)
         return Check(self._spec.check_id(provider), steps, self._expected_outputs(), terms)
 
     def options_check(self, provider: str) -> Check:
@@ -118,14 +135,14 @@ class ModelPlan:
         return options_check(self._spec.options_check_id(provider), provider, self._provider_options)
 
     def benchmark(self, provider: str, seconds: float) -> Check:
-        """A soak in a session of its own, with nothing profiled or poisoned, and then the ordinary check."""
+        """A soak in a session of its own, by the usual routes and unprofiled, and then the ordinary check."""
         check = self.check(provider)
         model = self._model.file
-        opening = [step for step in self._opening(provider, model) if not isinstance(step, EnableProfiling)]
+        opening = self._opening(provider, model, _USUAL_ROUTES)
         steps = [
             WithoutEnvironment(),
             TimeLoading(),
-            *opening,
+            *(step for step in opening if not isinstance(step, EnableProfiling)),
             Benchmark(model, self._feeds[0], seconds),
             Close("session"),
             NewOptions(),
@@ -133,18 +150,19 @@ class ModelPlan:
         ]
         return Check(f"{check.id}/bench", steps, check.expect, replace(check.terms, fresh_process=True, timed=True))
 
-    def _opening(self, provider: str, model: File, *more_options: Step) -> list[Step]:
+    def _opening(self, provider: str, model: File, routes: ChosenRoutes, *more_options: Step) -> list[Step]:
         steps: list[Step] = [*self._session_setup, *more_options]
         if chain(provider):
             steps += [AddProvider(name, (self._provider_options[name],)) for name in chain(provider)]
             # The profile is the proof that the provider ran anything.
             steps.append(EnableProfiling())
-        steps.append(OpenSession(model))
-        return steps
+        return steps + opening_steps(routes, model)
 
-    def _runs(self, variant: str) -> list[Step]:
-        count = len(self._feeds)
-        return [Run(feed, label=labels.prefix(variant, index, count)) for index, feed in enumerate(self._feeds)]
+    def _runs(self, variant: str, routes: ChosenRoutes) -> list[Step]:
+        steps = []
+        for index, feed in enumerate(self._feeds):
+            steps += feeding_steps(routes, feed, labels.prefix(variant, index, len(self._feeds)))
+        return steps
 
     def _expected_outputs(self) -> Expected[Data] | None:
         values: dict[str, Data] = {}

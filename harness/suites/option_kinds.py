@@ -13,10 +13,12 @@ from numbers import Integral, Real
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 
-from ort_parity.bindings import known_bindings
+from ort_parity.bindings import BINDINGS, known_bindings
 from ort_parity.core.locale_names import usual_locale_name
 from ort_parity.errors import InputError
+from ort_parity.suites.library_choices import BindingsLibrary, LibraryChoice
 from ort_parity.suites.limits import HIGHEST_RANK, MOST_SECONDS
+from ort_parity.suites.routes import ChosenRoutes, chosen_routes
 from ort_parity.suites.tensor_files.sources import Supply, parse_source
 
 _LARGEST_BOUND = 1e308
@@ -197,6 +199,53 @@ class Paths(ListKind):
         return as_path(item, folder)
 
 
+class Libraries(ListKind):
+    """Op libraries, each as `[BINDING=]LIB`, or in a table by binding in which `*` stands for all of them."""
+
+    def convert(self, value: object, folder: Path) -> tuple[LibraryChoice, ...]:
+        choices: list[LibraryChoice] = []
+        for item in items_of(value):
+            if isinstance(item, Mapping):
+                choices += self._from_table(item, folder)
+            elif isinstance(item, str):
+                choices.append(self._from_text(item, folder))
+            else:
+                choices.append(as_path(item, folder))
+        return tuple(choices)
+
+    def _from_table(self, table: Mapping[Any, object], folder: Path) -> Iterator[LibraryChoice]:
+        for key, files in table.items():
+            paths = _files_for(key, files, folder)
+            if key in ("", "*"):
+                yield from paths
+            else:
+                yield from (BindingsLibrary(_as_binding(key), path) for path in paths)
+
+    def _from_text(self, text: str, folder: Path) -> LibraryChoice:
+        whole = as_path(text, folder)
+        prefix, equals, rest = text.partition("=")
+        # A path may have `=` in it, as build/opt=3/libops.so has.
+        if not equals or not prefix.isalnum() or os.path.lexists(whole):
+            return whole
+        return BindingsLibrary(_as_binding(prefix), as_path(rest, folder))
+
+
+class Routes(Kind):
+    """A way of opening a model, a way of feeding it, or one of each: in a list or between commas."""
+
+    def parse(self, words: Sequence[str]) -> object:
+        return list(words)
+
+    def convert(self, value: object, folder: Path) -> ChosenRoutes:
+        typed = list(_names_between_commas(value))
+        if not typed:
+            raise empty_list()
+        return chosen_routes(typed)
+
+    def combine(self, general: ChosenRoutes, specific: ChosenRoutes) -> ChosenRoutes:
+        return ChosenRoutes(specific.opening or general.opening, specific.feeding or general.feeding)
+
+
 class Tensors(ListKind):
     """Files of tensors as `parse_source` takes them, or values by name."""
 
@@ -250,6 +299,24 @@ class KeyValues(TableKind):
         if isinstance(item, Real | os.PathLike):
             return as_text(str(item))
         return as_text(item)
+
+
+class SessionOptions(KeyValues):
+    """Session options, as KEY or BINDING:KEY. A table under a binding's name holds that binding's."""
+
+    def convert(self, value: object, folder: Path) -> dict[str, str]:
+        if not isinstance(value, Mapping):
+            raise wrong_type(value, "a table of keys and values")
+        table: dict[str, object] = {}
+        for key, item in value.items():
+            if key in BINDINGS and isinstance(item, Mapping):
+                entries = {f"{key}:{inner}": each for inner, each in _flattened(item, self.separator).items()}
+            else:
+                binding, rest = binding_and_key(as_text(key))
+                entries = {f"{binding}:{rest}" if binding else rest: item}
+            _refuse_repeats(entries, table)
+            table |= entries
+        return super().convert(table, folder)
 
 
 class ByName(TableKind):
@@ -354,11 +421,16 @@ class Packages(TableKind):
     def convert(self, value: object, folder: Path) -> dict[str, tuple[Path, ...]]:
         if not isinstance(value, Mapping):
             raise wrong_type(value, "a table of files by binding")
-        packages = {_as_binding(binding): Paths().convert(files, folder) for binding, files in value.items()}
-        for binding, files in packages.items():
-            if not files:
-                raise InputError(f"the list for {binding} is empty", "Give at least one file, or leave it out.")
-        return packages
+        return {_as_binding(binding): _files_for(binding, files, folder) for binding, files in value.items()}
+
+
+def binding_and_key(spelling: str) -> tuple[str, str]:
+    """The parts of a session option's `[BINDING:]KEY`. The binding is "" if it is for all of them."""
+    prefix, colon, key = spelling.partition(":")
+    # A config key may have a colon in it, but has its dot first.
+    if not colon or "." in prefix:
+        return "", spelling
+    return _as_binding(prefix.strip()), key.strip()
 
 
 def empty_list() -> InputError:
@@ -424,7 +496,14 @@ def _as_float(value: object) -> float:
 
 
 def _as_binding(value: object) -> str:
-    return known_bindings([as_text(value)])[0]
+    return known_bindings([as_text(value).lower()])[0]
+
+
+def _files_for(binding: object, files: object, folder: Path) -> tuple[Path, ...]:
+    paths = Paths().convert(files, folder)
+    if not paths:
+        raise InputError(f"the list for {binding} is empty", "Give at least one file, or leave it out.")
+    return paths
 
 
 def _names_between_commas(value: object) -> Iterator[str]:
@@ -444,11 +523,15 @@ def _flattened(table: Mapping[Any, object], separator: str) -> dict[str, object]
             entries = {name + separator + rest: item for rest, item in _flattened(value, separator).items()}
         else:
             entries = {name: value}
-        repeated = sorted(entries.keys() & flat.keys())
-        if repeated:
-            raise InputError(f"{repeated[0]!r} is given twice", "Keep one.")
+        _refuse_repeats(entries, flat)
         flat |= entries
     return flat
+
+
+def _refuse_repeats(entries: Mapping[str, object], earlier: Mapping[str, object]) -> None:
+    repeated = sorted(entries.keys() & earlier.keys())
+    if repeated:
+        raise InputError(f"{repeated[0]!r} is given twice", "Keep one.")
 
 
 def rejoined(words: Sequence[str]) -> list[str]:

@@ -1,6 +1,6 @@
 """The part of a user's check that an added provider brings: its options, and proof that it ran the model."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import TypeAlias
 
 from ort_parity.core.check import Check, OptionCase, Placement, Terms, outputs
@@ -9,16 +9,8 @@ from ort_parity.core.values.data import Fact
 from ort_parity.core.values.onnx_protos import pb
 from ort_parity.errors import InputError, choices_remedy
 from ort_parity.providers.registry import ADDED_PROVIDERS, PROVIDERS, chain, providers_in
-
-_BUILT_IN_DOMAINS = (
-    "",
-    "ai.onnx",
-    "ai.onnx.ml",
-    "ai.onnx.preview",
-    "ai.onnx.preview.training",
-    "com.microsoft",
-    "com.microsoft.nchwc",
-)
+from ort_parity.suites.model_nodes import all_nodes as all_nodes
+from ort_parity.suites.model_nodes import custom_ops, nodes_of
 
 # By provider: its options' keys and values.
 ProviderOptions: TypeAlias = Mapping[str, Mapping[str, str]]
@@ -60,31 +52,13 @@ def placement_rule(provider: str, model: "pb.ModelProto", allow_cpu: Sequence[st
 
     A chain's later providers are fallbacks, so only its first must take a node.
     """
-    nodes = list(all_nodes(model.graph.node))
-    for function in model.functions:
-        nodes += all_nodes(function.node)
-    functions = {(function.domain, function.name) for function in model.functions}
-    custom_ops = set()
-    for node in nodes:
-        if node.domain not in _BUILT_IN_DOMAINS and (node.domain, node.op_type) not in functions:
-            custom_ops.add(node.op_type)
-
-    unknown = sorted(set(allow_cpu) - {node.op_type for node in nodes})
+    custom = custom_ops(model)
+    unknown = sorted(set(allow_cpu) - {node.op_type for node in nodes_of(model)})
     if unknown:
         raise InputError(
-            f"--allow-cpu names {unknown[0]!r}, and the model has no such op",
-            choices_remedy(unknown[0], sorted(custom_ops)),
+            f"--allow-cpu names {unknown[0]!r}, and the model has no such op", choices_remedy(unknown[0], custom)
         )
-    return Placement(chain(provider)[0], tuple(sorted(custom_ops - set(allow_cpu))))
-
-
-def all_nodes(nodes: Iterable["pb.NodeProto"]) -> Iterator["pb.NodeProto"]:
-    """These nodes, and those of every subgraph inside them."""
-    for node in nodes:
-        yield node
-        for attribute in node.attribute:
-            if attribute.type == attribute.GRAPH:
-                yield from all_nodes(attribute.g.node)
+    return Placement(chain(provider)[0], tuple(op for op in custom if op not in allow_cpu))
 
 
 def read_back_steps(provider: str, options: ProviderOptions) -> list[Step]:

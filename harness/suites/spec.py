@@ -16,13 +16,16 @@ from ort_parity.bindings import BINDINGS, known_bindings
 from ort_parity.core.versions import DEFAULT_VERSION
 from ort_parity.providers.registry import ADDED_PROVIDERS, DEFAULT_PROVIDER, PROVIDERS, known_providers
 from ort_parity.suites import option_kinds as kinds
+from ort_parity.suites.library_choices import LibraryChoice, bindings_by_library
 from ort_parity.suites.limits import MOST_ITERATIONS
 from ort_parity.suites.options import option, options_of
+from ort_parity.suites.routes import ROUTE_NAMES, ChosenRoutes
 from ort_parity.suites.tensor_files.sources import Source, Supply
 
 if TYPE_CHECKING:
     from ort_parity.core.known import KnownDifference
 
+_MODEL_FAMILY = "model"
 _SUITE = ("suite",)
 _MODEL = ("model",)
 _EITHER = ("suite", "model")
@@ -38,8 +41,12 @@ class ModelSpec:
     """One model, its session, its inputs and its outputs. In a table by name, "" stands for all the other names."""
 
     path: Path
-    libraries: Sequence[Path] = _session_option(
-        "--library", kind=kinds.Paths(), default=(), metavar="LIB", help="a custom-op library; repeatable"
+    libraries: Sequence[LibraryChoice] = _session_option(
+        "--library",
+        kind=kinds.Libraries(),
+        default=(),
+        metavar="[BINDING=]LIB",
+        help="a custom-op library, or a wheel, jar or nupkg that holds one, for all bindings or for one; repeatable",
     )
     name: str = _session_option(
         "--name",
@@ -51,10 +58,17 @@ class ModelSpec:
     )
     session_options: Mapping[str, str | int | bool] = _session_option(
         "--session-option",
-        kind=kinds.KeyValues(separator=".", true="1", false="0"),
+        kind=kinds.SessionOptions(separator=".", true="1", false="0"),
         default={},
-        metavar="KEY=VALUE",
+        metavar="[BINDING:]KEY=VALUE",
         help="optimization_level, intra_op_num_threads and their like, or a config entry; repeatable",
+    )
+    route: ChosenRoutes = _session_option(
+        "--route",
+        kind=kinds.Routes(),
+        default=ChosenRoutes(),
+        metavar="NAME",
+        help=f"how the model is opened, how it is fed, or one of each: {', '.join(ROUTE_NAMES)}",
     )
     provider_options: Mapping[str, str | int | bool] = _session_option(
         "--provider-option",
@@ -165,11 +179,12 @@ class ModelSpec:
     def paths(self) -> list[Path]:
         """The user's files and folders that this reads."""
         supplies = (*self.load_inputs, *self.load_outputs)
-        return [self.path, *self.libraries, *(supply.path for supply in supplies if isinstance(supply, Source))]
+        tensor_files = [supply.path for supply in supplies if isinstance(supply, Source)]
+        return [self.path, *bindings_by_library(self.libraries), *tensor_files]
 
     def check_id(self, provider: str) -> str:
         """The id of this model's check on one provider."""
-        return f"model/{self.name or self.path.stem}/{provider}"
+        return f"{_MODEL_FAMILY}/{self.name or self.path.stem}/{provider}"
 
     def options_check_id(self, provider: str) -> str:
         """The id of the check of that provider's options alone."""
@@ -284,6 +299,11 @@ class ModelOnProviders:
 
     spec: ModelSpec
     providers: Sequence[str]
+
+
+def is_of_users_model(check_id: str) -> bool:
+    """Whether this is the id of a check that was made from a `ModelSpec`."""
+    return check_id.startswith(f"{_MODEL_FAMILY}/")
 
 
 MODEL_OPTIONS = options_of(ModelSpec)

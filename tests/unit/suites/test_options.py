@@ -15,11 +15,17 @@ from ort_parity.suites.spec import ALL_OPTIONS
 
 # For each option: as it is typed, and as a suite or a keyword gives it.
 GOOD = {
-    "libraries": ("--library a.so --library b.so", ["a.so", "b.so"]),
+    "libraries": ("--library a.so --library Java=b.jar", ["a.so", {"java": "b.jar"}]),
+    "route": ("--route bytes --route io-binding", ["IO_binding", "bytes"]),
     "name": ("--name mine", "mine"),
     "session_options": (
-        "--session-option intra_op_num_threads=2 --session-option session.disable_prepacking=1",
-        {"intra_op_num_threads": 2, "session": {"disable_prepacking": True}},
+        "--session-option intra_op_num_threads=2 --session-option session.disable_prepacking=1 "
+        "--session-option java:session.inter_op.allow_spinning=0",
+        {
+            "intra_op_num_threads": 2,
+            "session": {"disable_prepacking": True},
+            "java": {"session": {"inter_op.allow_spinning": 0}},
+        },
     ),
     "provider_options": ("--provider-option cuda:device_id=1", {"cuda": {"device_id": 1}}),
     "allow_cpu": ("--allow-cpu A,B", ["A", "B"]),
@@ -49,6 +55,11 @@ GOOD = {
 }
 BAD = [
     ("libraries", "--library a\0b", "a\0b"),
+    ("libraries", "--library jav=a.jar", {"jav": "a.jar"}),
+    ("libraries", "--library java=", {"java": ""}),
+    ("route", "--route iobinding", "iobinding"),
+    ("route", "--route bytes --route buffer", "bytes,buffer"),
+    ("session_options", "--session-option jav:log_id=a", {"jav:log_id": "a"}),
     ("name", "--name a\0b", "a\0b"),
     ("session_options", "--session-option a.b=\0", {"a.b": "\0"}),
     ("input_shapes", "--input-shapes x:[-1]", {"x": [-1]}),
@@ -163,7 +174,7 @@ def test_a_value_of_the_wrong_type_is_bad_input(key):
 
 
 @pytest.mark.parametrize(
-    "key", ["libraries", "load_inputs", "load_outputs", "onnx_outputs", "bindings", "providers", "select"]
+    "key", ["libraries", "route", "load_inputs", "load_outputs", "onnx_outputs", "bindings", "providers", "select"]
 )
 def test_an_empty_list_is_not_taken_for_the_default(key):
     for name in (key, *ALL_OPTIONS[key].aliases):
