@@ -1,9 +1,10 @@
-"""Reads back from a stored check what it set up: its model, libraries, options and inputs."""
+"""Reads back from a stored check what it set up: its model, libraries, options, routes and inputs."""
 
 from dataclasses import dataclass, field
 
 import msgspec
 
+from ort_parity.bindings import BINDINGS
 from ort_parity.core import labels
 from ort_parity.store.records import StoredCheck
 
@@ -20,6 +21,9 @@ class _Step(msgspec.Struct):
     updates: list[dict[str, str] | str] = []
     inputs: dict[str, object] | None = None
     label: str = ""
+    source: str = ""
+    route: str = ""
+    only: list[str] = []
 
 
 @dataclass
@@ -31,12 +35,18 @@ class Setup:
     session_options: dict[str, object] = field(default_factory=dict)
     # By `provider:key`.
     provider_options: dict[str, str] = field(default_factory=dict)
+    # How any session is opened and run, where that is not in the usual way, as the steps spell it.
+    routes: set[str] = field(default_factory=set)
 
 
-def setup_of(check: StoredCheck) -> Setup:
-    """Walks the steps up to the first session. Later sessions are ort-parity's own variants of that one."""
-    setup = Setup()
-    for step in _steps_of(check):
+def setup_of(check: StoredCheck, binding: str = "") -> Setup:
+    """Walks a binding's steps up to the first session. Later sessions are ort-parity's own variants of that one.
+
+    With no binding, it walks only the steps that every binding takes.
+    """
+    steps = _steps_taken(check, binding)
+    setup = Setup(routes=_routes(steps))
+    for step in steps:
         if step.library:
             setup.libraries.append(step.library)
         if step.key:
@@ -50,10 +60,26 @@ def setup_of(check: StoredCheck) -> Setup:
     return setup
 
 
+def routes_in(check: StoredCheck) -> set[str]:
+    """Like `Setup.routes`, for all the bindings together, whether or not they ran."""
+    return _routes(_steps_of(check))
+
+
 def feeds_of(check: StoredCheck) -> list[dict[str, object]]:
     """The inputs by name, for each run of the model. Those that a further session only repeats are left out."""
-    steps = _steps_of(check)
+    # Every binding is fed the same, though by steps of its own if it takes another route.
+    steps = _steps_taken(check, BINDINGS[0])
     return [step.inputs for step in steps if step.inputs and labels.parse(step.label).variant == labels.MAIN]
+
+
+def _routes(steps: list[_Step]) -> set[str]:
+    # A step is stored without its defaults, so the usual routes are empty here.
+    sources = {step.source for step in steps if step.step == "OpenSession"}
+    return (sources | {step.route for step in steps if step.step == "Run"}) - {""}
+
+
+def _steps_taken(check: StoredCheck, binding: str) -> list[_Step]:
+    return [step for step in _steps_of(check) if not step.only or binding in step.only]
 
 
 def _steps_of(check: StoredCheck) -> list[_Step]:

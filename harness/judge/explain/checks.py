@@ -14,6 +14,8 @@ from ort_parity.errors import listing
 from ort_parity.judge import faults
 from ort_parity.judge.evidence import Evidence
 from ort_parity.judge.explain import wording
+from ort_parity.judge.explain.causes import explanation_of, known_causes
+from ort_parity.judge.explain.deployment import Deployment
 from ort_parity.judge.explain.failures import describe_fault, first_of_each_binding
 from ort_parity.judge.explain.wording import who
 from ort_parity.judge.findings import Finding, ReportedObservation
@@ -39,12 +41,18 @@ def finding_of(check: JudgedCheck, predictions: Predictions) -> tuple[Finding, l
         cited = _describe_failure(finding, check, predictions)
     elif check.obstacle:
         finding.summary = why_not_run(check, check.obstacle)
+        cited = known_causes(check, predictions)
+        finding.explanation = explanation_of(cited)
+        # No format shows the explanation of a check that did not fail.
+        if cited:
+            finding.summary = f"{finding.summary.rstrip('.')}. Known cause: {finding.explanation}"
     elif check.verdict == "known":
         cited = check.known
         finding.summary = known_summary(check)
         finding.not_compared = _not_compared(check)
     else:
         _describe_agreement(finding, check)
+    _describe_deployment(finding, check)
     finding.summary = " ".join(finding.summary.split())
     finding.known = [entry.id for entry in cited]
     if check.verdict != "match" and evidence.run.header.command:
@@ -126,11 +134,21 @@ def _describe_failure(finding: Finding, check: JudgedCheck, predictions: Predict
             finding.leaks = other.bytes_a_run
     if isinstance(fault, faults.MissedPrediction | faults.NeedlessPrediction | faults.IncompletePrediction):
         return [fault.predicted.entry]
-    if not isinstance(fault, faults.Disagreement):
-        return []
-    causes = {entry.id: entry for each in fault.suspects for entry in predictions.likely_causes(check.evidence, each)}
-    finding.explanation = " ".join(f"{entry.reason} {entry.avoid}".strip() for entry in causes.values())
-    return list(causes.values())
+    causes = known_causes(check, predictions)
+    finding.explanation = explanation_of(causes)
+    return causes
+
+
+def _describe_deployment(finding: Finding, check: JudgedCheck) -> None:
+    deployment = Deployment(check.evidence)
+    notes = list(deployment.unlike_parts())
+    if check.passes:
+        notes += deployment.limits_of_a_pass()
+    # Every format shows these, and some show no summary of a pass, or only the start of a long one.
+    finding.not_compared = [*finding.not_compared, *notes]
+    phrases = [*deployment.remedies(), *deployment.routes_taken(), *notes]
+    if phrases:
+        finding.summary = "; ".join([finding.summary.rstrip("."), *phrases])
 
 
 def _describe_agreement(finding: Finding, check: JudgedCheck) -> None:

@@ -1,29 +1,31 @@
-"""Says what a check was given in one run and not in another: its model, libraries, options and machine."""
+"""Says what a check was given in one run and not in another: its model, libraries, options, route and machine."""
 
-from collections.abc import Iterator
-from pathlib import PurePath
+from collections.abc import Iterator, Mapping
 
+from ort_parity.bindings import BINDINGS
 from ort_parity.core.expectations import spell_tolerances
-from ort_parity.core.wording import counted
+from ort_parity.core.wording import counted, names
 from ort_parity.judge.comparability import thread_count
-from ort_parity.judge.setup import setup_of
+from ort_parity.judge.explain.setup_facts import SHORT_DIGEST, UNSET, Facts, library_facts, option_facts, spell_file
+from ort_parity.judge.setup import routes_in, setup_of
 from ort_parity.judge.verdicts import JudgedCheck
-from ort_parity.store.records import StoredCheck
-
-_SHORT_DIGEST = 8
+from ort_parity.suites.routes import routes_named_in_steps
 
 
 def setup_changes(old: JudgedCheck, new: JudgedCheck) -> Iterator[str]:
     """A phrase for each thing that changed, with its old and new value."""
     before, after = _facts(old), _facts(new)
     for name in {**before, **after}:
-        if before.get(name) != after.get(name):
-            yield f"{name}: {before.get(name, '(unset)')} to {after.get(name, '(unset)')}"
+        yield from _changes_in(name, before.get(name, {}), after.get(name, {}))
     if old.evidence.check.expect != new.evidence.check.expect:
         yield "the expected outputs changed"
     if not old.evidence.observations or not new.evidence.observations:
         return
     was, now = old.evidence.observations[0], new.evidence.observations[0]
+    # A run from before locales were recorded has none.
+    old_locale, new_locale = was.run.header.locale, now.run.header.locale
+    if old_locale and new_locale and old_locale != new_locale:
+        yield f"the locale: {old_locale} to {new_locale}"
     for name, old_value, new_value in (
         ("the CPU", was.run.header.machine.cpu, now.run.header.machine.cpu),
         ("the GPU", was.run.header.machine.gpu, now.run.header.machine.gpu),
@@ -34,27 +36,38 @@ def setup_changes(old: JudgedCheck, new: JudgedCheck) -> Iterator[str]:
             yield f"{name}: {old_value or 'none'} to {new_value or 'none'}"
 
 
-def _facts(judged: JudgedCheck) -> dict[str, str]:
+def _changes_in(name: str, before: Mapping[str, str], after: Mapping[str, str]) -> Iterator[str]:
+    """A change that is not the same in every binding names those that it is in."""
+    bindings_by_change: dict[tuple[str, str], list[str]] = {}
+    for binding in BINDINGS:
+        bindings_by_change.setdefault((before.get(binding, UNSET), after.get(binding, UNSET)), []).append(binding)
+    for (old_value, new_value), bindings in bindings_by_change.items():
+        if old_value != new_value:
+            where = f" in {names(bindings)}" if len(bindings_by_change) > 1 else ""
+            yield f"{name}{where}: {old_value} to {new_value}"
+
+
+def _facts(judged: JudgedCheck) -> Facts:
     check = judged.evidence.check
-    setup = setup_of(check)
+    setups = {binding: setup_of(check, binding) for binding in BINDINGS}
+    # The bindings can differ only in their libraries, their session options and the routes that they have.
+    common = setups[BINDINGS[0]]
     facts = {}
-    if setup.model:
-        facts["the model"] = _file(check, setup.model)
-    if setup.libraries:
-        facts["the op library"] = ", ".join(_file(check, key) for key in setup.libraries)
+    if common.model:
+        facts["the model"] = _in_all(spell_file(check, common.model))
+    facts |= library_facts(check, setups)
     for name, digest in check.terms.dependencies.items():
-        facts[f"the library {name}"] = digest[:_SHORT_DIGEST]
-    for key, value in setup.session_options.items():
-        facts[f"the session option {key}"] = str(value)
-    for key, text in setup.provider_options.items():
-        facts[f"the provider option {key}"] = text
+        facts[f"the library {name}"] = _in_all(digest[:SHORT_DIGEST])
+    facts |= option_facts(setups)
+    for key, text in common.provider_options.items():
+        facts[f"the provider option {key}"] = _in_all(text)
+    routes = [route.name for route in routes_named_in_steps(routes_in(check))]
+    facts["the route"] = _in_all(",".join(routes) or "usual")
     tolerances = sorted({spelt for each in judged.comparer.tolerances for spelt in spell_tolerances(each)})
     if tolerances:
-        facts["the tolerance"] = ", ".join(tolerances)
+        facts["the tolerance"] = _in_all(", ".join(tolerances))
     return facts
 
 
-def _file(check: StoredCheck, key: str) -> str:
-    """The file's name and the start of its digest. Its folder is left out, since a file that only moved is the same."""
-    name = PurePath(check.files.get(key, "")).name.replace(key, "model")
-    return f"{name} ({key[:_SHORT_DIGEST]})"
+def _in_all(value: str) -> dict[str, str]:
+    return dict.fromkeys(BINDINGS, value)
