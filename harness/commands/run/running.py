@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ort_parity.catalogue.known import entries_in_force
 from ort_parity.commands.progress import Progress
 from ort_parity.commands.run.binding_runner import BindingRunner
+from ort_parity.commands.run.config_keys import refuse_misspelt_keys
 from ort_parity.commands.run.header import new_header
 from ort_parity.commands.run.locales import RunLocales
 from ort_parity.commands.run.machine_support import MachineSupport, find_machine_support
@@ -84,6 +85,7 @@ class _Execution:
         out = self._settings.out
         self._pool.confirm()
         self._warm_up(self._settings)
+        refuse_misspelt_keys(self._runnable, self._rounds, self._pool)
         library = self._settings.library or self._build_op_library()
         locales = RunLocales(self._settings.locale, [check.terms for check in self._runnable], self._pool.cache)
         self._users_files.require_unchanged()
