@@ -41,6 +41,8 @@ def test_a_cpu_bundle_needs_no_network_jdk_or_dotnet(cli, bindings, op_library, 
     assert (result.status, result.stderr, result.report["parity"]) == (0, "", True), result.stdout
     for binding in result.report["bindings"].values():
         assert "ort-parity-bundle" in binding["loaded"][0]["native_path"]
+    in_locales = run_cli(tmp_path, "run", "-b", "java", "-k", "environment/", env=nothing_installed, command=command)
+    assert (in_locales.status, in_locales.report["gaps"]) == (0, []), in_locales.stdout
     other = run_cli(
         tmp_path, "run", "-k", "ops/span", "--ort-version=java=1.28.0", env=nothing_installed, command=command
     )
