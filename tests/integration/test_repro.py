@@ -21,6 +21,7 @@ from support.run_folders import forge
 
 AWKWARD = 'x"); \\u0022 \n `${é}` */'
 X = np.arange(6, dtype=np.float32).reshape(2, 3)
+OUTPUT = re.compile(r" = (\w+\[.*?\]) \(.*\) sha256 (\w+)")
 SOURCE_SUFFIXES = (".py", ".java", ".cs", ".xml", ".csproj")
 
 
@@ -46,20 +47,24 @@ def toolchain_env(bindings):
 
 @pytest.fixture
 def programs(toolchain_env):
-    """Runs the README's own commands. Returns, by binding, the exit status and the line for each output."""
+    """Runs the README's own commands. Returns, by binding, each exit status, and each output's type and digest."""
 
     def programs(folder):
         sources = [path for path in folder.rglob("*") if path.suffix in SOURCE_SUFFIXES]
         assert not any(re.search("ort.?parity", path.read_text(), re.IGNORECASE) for path in sources)
-        shell_block = re.search(r"```sh\n(.*?)\n```", (folder / "README.md").read_text(), re.DOTALL)
-        _install, *commands = shell_block[1].splitlines()
+        *preparations, last_block = re.findall(r"```sh\n(.*?)\n```", (folder / "README.md").read_text(), re.DOTALL)
+        commands = [line for line in last_block.splitlines() if not line.startswith("pip install")]
+        written = [binding for binding in BINDINGS if (folder / binding).exists()]
         results = {}
-        for binding, command in zip(BINDINGS, commands, strict=True):
-            done = subprocess.run(command, shell=True, cwd=folder, env=toolchain_env, capture_output=True, text=True)
+        for binding, command in zip(written, commands, strict=True):
+            script = "\n".join([*preparations, command])
+            done = subprocess.run(script, shell=True, cwd=folder, env=toolchain_env, capture_output=True, text=True)
             assert "ONNX Runtime 1.29.0" in done.stdout, done.stdout + done.stderr
-            results[binding] = (done.returncode, re.findall(r"shape .* sha256 \w+", done.stdout))
+            results[binding] = (done.returncode, OUTPUT.findall(done.stdout))
+            programs.printed[binding] = done.stdout
         return results
 
+    programs.printed = {}
     return programs
 
 
@@ -106,11 +111,30 @@ def test_a_whole_model_keeps_its_names_options_and_weights(cli, faults, programs
     assert (results["python"][0], len(results["python"][1])) == (0, 4)
 
 
-def test_bundled_checks(cli, op_library, programs, tmp_path):
-    cli("run", "-k", "types/string/in/emoji", "-k", "options-closed-before-run")
-    cli("repro", "parity-run", "emoji", "--out", "emoji")
-    results = programs(tmp_path / "emoji")
+def test_the_readme_makes_the_locale_and_runs_in_it(cli, bindings, programs, tmp_path):
+    if not Path("/usr/share/i18n/locales/de_DE").exists():
+        pytest.skip("the README's localedef command needs glibc's locale sources")
+    cli("run", "-k", "decimal-comma/hard-swish")
+    cli("repro", "parity-run", "hard-swish", "--out", "bug")
+    results = programs(tmp_path / "bug")
     assert results["python"] == results["dotnet"] != results["java"]
-    assert results["python"][1][0].split()[-1] in (tmp_path / "emoji/README.md").read_text()
-    cli("repro", "parity-run", "lifetime", "--out", "closing")
-    assert [status != 0 for status, _ in programs(tmp_path / "closing").values()] == [False, True, False]
+    assert "y = float[5] (-0.0, -0.0, 0.0, 0.0, 0.0) sha256" in programs.printed["java"]
+    ((_, digest),) = results["python"][1]
+    assert digest in (tmp_path / "bug/README.md").read_text()
+
+
+def test_the_readme_preloads_a_library_that_is_registered_by_its_function(cli, op_library, programs, tmp_path):
+    cli("run", "-k", "register/by-function")
+    cli("repro", "parity-run", "by-function", "--out", "a bug")
+    ((status, outputs),) = programs(tmp_path / "a bug").values()
+    assert (status, len(outputs)) == (0, 1)
+
+
+def test_an_error_ends_a_program_with_its_stage_and_status(cli, op_library, programs, tmp_path):
+    cli("run", "-k", "errors/status/2-")
+    cli("repro", "parity-run", "errors", "--out", "bug")
+    assert list(programs(tmp_path / "bug").values()) == [(1, [])] * 3
+    statuses = [
+        re.search(r"^error at run: status (\w+), ", text, re.MULTILINE)[1] for text in programs.printed.values()
+    ]
+    assert statuses == ["InvalidArgument", "ORT_INVALID_ARGUMENT", "InvalidArgument"]

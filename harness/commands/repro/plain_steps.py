@@ -1,4 +1,4 @@
-"""The steps that a stand-alone program can perform, and the test of a stored check against them."""
+"""A stored check's steps, once they are known to be safe to write as code."""
 
 from collections.abc import Iterator
 
@@ -6,7 +6,8 @@ import msgspec
 
 from ort_parity.core import steps
 from ort_parity.core.session_options import SETTINGS
-from ort_parity.core.values.tensor_store import Compound, Tensor, Value
+from ort_parity.core.values.data import Fact
+from ort_parity.core.values.tensor_store import Compound, Value
 from ort_parity.errors import InputError
 from ort_parity.execute.protocol import StagedStep
 from ort_parity.providers.registry import ADDED_PROVIDERS
@@ -15,70 +16,53 @@ from ort_parity.store.records import StoredCheck
 
 
 def plain_steps(check: StoredCheck) -> list[StagedStep]:
-    """The check's steps. Raises InputError unless each makes sense and is one that the templates can write."""
+    """The check's steps. Raises InputError if it is a benchmark, or if a step makes no sense."""
     try:
         recorded = steps_of(check)
     except msgspec.ValidationError:
         raise InputError(f"{check.id} was recorded by another release of ort-parity", "Run it again first.") from None
-    simple = [part for step in recorded for part in _simplified(step)]
-    for step in simple:
-        name = type(step).__name__
-        if not _is_plain(step):
+    for step in recorded:
+        if isinstance(step, steps.TimeLoading | steps.Benchmark):
             raise InputError(
-                f"repro cannot write the {name} step of {check.id}",
-                "It covers registering by path, options, providers, opening by path, plain runs and closing.",
+                f"repro cannot write {check.id}, which is a benchmark",
+                "Run `ort-parity check` on the model, and name that check.",
             )
-        if not _is_intact(step, check):
-            raise InputError(f"The {name} step of {check.id} is damaged", "Copy the run afresh, or run it again.")
-    return simple
+        if not all(_is_intact(action, check) for action in _actions_in(step)):
+            raise damaged_step(step, check)
+    return recorded
+
+
+def actions(check: StoredCheck) -> list[StagedStep]:
+    """The same, with what is tried in place of each step that tries something."""
+    return [action for step in plain_steps(check) for action in _actions_in(step)]
+
+
+def damaged_step(step: StagedStep, check: StoredCheck) -> InputError:
+    """The error for a step that no run can have recorded."""
+    return InputError(
+        f"The {type(step).__name__} step of {check.id} is damaged", "Copy the run afresh, or run it again."
+    )
 
 
 def has_free_form_options(check: StoredCheck) -> bool:
     """Whether it sets a config entry or a provider option. Some of those load a library, or write a file."""
-    for step in plain_steps(check):
+    for step in actions(check):
         if isinstance(step, steps.SetOption) and step.key not in SETTINGS:
             return True
         if isinstance(step, steps.AddProvider) and any(step.updates):
             return True
+        if isinstance(step, steps.Run) and step.options and step.options.config:
+            return True
     return False
 
 
-def _simplified(step: StagedStep) -> Iterator[StagedStep]:
+def _actions_in(step: StagedStep) -> Iterator[StagedStep]:
     if isinstance(step, steps.TryProvider):
-        yield from (steps.NewOptions(), step.adding, steps.OpenSession(step.model))
-    elif not isinstance(step, steps.RequireCpuPackage):
+        yield from (step.adding, steps.OpenSession(step.model))
+    elif isinstance(step, steps.Attempt):
+        yield step.action
+    else:
         yield step
-
-
-def _is_plain(step: StagedStep) -> bool:
-    match step:
-        case steps.NewOptions() | steps.SetOption() | steps.ReadOptions():
-            return True
-        case steps.EnableProfiling() | steps.PoisonMemory():
-            return True
-        case steps.RegisterLibrary():
-            return step.route == "path" and step.spelling == "absolute"
-        case steps.OpenSession():
-            return step.source == "path" and not step.name
-        case steps.AddProvider():
-            return step.route == "options" and not any(isinstance(update, str) for update in step.updates)
-        case steps.Run():
-            is_usual = step.route == "usual" and step.read and not step.options
-            return is_usual and all(map(_is_plain_value, step.inputs.values()))
-        case steps.Describe():
-            return step.what in ("placement", "executed-ops")
-        case steps.Close():
-            return step.what in ("outputs", "session", "options") and not step.keep
-        case steps.OverrideDimension():
-            return not step.by_denotation
-        case _:
-            return False
-
-
-def _is_plain_value(value: Value) -> bool:
-    if isinstance(value, Compound):
-        return value.kind in ("sequence", "map", "none") and all(map(_is_plain_value, value.parts.values()))
-    return isinstance(value, Tensor)
 
 
 def _is_intact(step: StagedStep, check: StoredCheck) -> bool:
@@ -93,8 +77,24 @@ def _is_intact(step: StagedStep, check: StoredCheck) -> bool:
         case steps.SetOption() if step.key in SETTINGS:
             setting = SETTINGS[step.key]
             return isinstance(step.value, setting.type) and (not setting.choices or step.value in setting.choices)
-        case steps.Run():
-            # The reader has checked these against their files.
-            return all(value in check.inputs for value in step.inputs.values())
         case _:
-            return True
+            # The reader has checked the check's inputs against their files.
+            return all(value in check.inputs and _can_be_an_input(value) for value in _values_in(step))
+
+
+def _values_in(step: StagedStep) -> list[Value]:
+    match step:
+        case steps.Run():
+            return [*step.inputs.values(), *step.into.values()]
+        case steps.RunInThreads():
+            return [value for feed in step.feeds for value in feed.values()]
+        case steps.AddInitializer():
+            return [step.value]
+        case _:
+            return []
+
+
+def _can_be_an_input(value: Value) -> bool:
+    if isinstance(value, Compound) and value.kind == "sequence":
+        return all(map(_can_be_an_input, value.parts.values()))
+    return not isinstance(value, Fact)

@@ -1,26 +1,22 @@
-"""Writes each binding's program, and a README. Text from a record reaches a program only as a string literal."""
+"""Writes each binding's program, and a README."""
 
-import hashlib
-import json
-from collections.abc import Mapping
-from functools import cache
+import shlex
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-import jinja2
-
-import ort_parity
 from ort_parity.bindings import BINDINGS, declaration
+from ort_parity.commands.repro.attachments import Attachments
 from ort_parity.commands.repro.check_to_show import CheckToShow
-from ort_parity.commands.repro.script import write_script
+from ort_parity.commands.repro.locale_commands import locale_settings, locales_needed
+from ort_parity.commands.repro.outputs import KnownOutputs, expected_outputs
+from ort_parity.commands.repro.plain_steps import plain_steps
+from ort_parity.commands.repro.script import Statement, write_script
+from ort_parity.commands.repro.source_code import macros_in, source_code, templates
+from ort_parity.core import steps
 from ort_parity.core.files import UserFile
-from ort_parity.core.session_options import SETTINGS
-from ort_parity.core.values.tensor_store import Tensor
 from ort_parity.core.versions import DEFAULT_VERSION, full_version
-from ort_parity.judge.compare.spelling import spell
-from ort_parity.report.markdown import code_block
 from ort_parity.store.reader import StoredRun
-from ort_parity.store.records import StoredCheck
 
 _README_TEMPLATE = "commands/repro/README.md.jinja"
 # In each binding's package. It sets `run`, and perhaps `install`: the shell commands that the README gives.
@@ -35,52 +31,67 @@ _TITLES = {
 _PLAIN_TITLE = "One check, in each of ONNX Runtime's bindings"
 
 
+class _Program(NamedTuple):
+    """What the README says about one binding's program."""
+
+    version: str
+    install: str
+    run: str
+    # A library that must be in the process before the program starts, quoted for the shell. Or "".
+    preload: str
+
+
 def write_programs(judged: CheckToShow, user_files: Mapping[str, UserFile], note: str, folder: Path) -> None:
     """Fills the folder with the check's files and inputs, a program for each binding, and a README with the note."""
     run, check, finding = judged
-    environment = _template_environment()
-    script = write_script(run, check, user_files, folder)
-    commands = []
-    for binding in BINDINGS:
-        declared = declaration(binding)
+    attachments = Attachments(run, check, user_files, folder)
+    outputs = KnownOutputs(run, check)
+    taking_part = [binding for binding in BINDINGS if not check.terms.only or binding in check.terms.only]
+    programs = []
+    for binding in taking_part:
         context = {
-            "steps": script,
-            "settings": SETTINGS,
-            "setters": declared.setters,
+            "setters": declaration(binding).setters,
+            "types": outputs.types(),
             "gpu": check.terms.platform != "cpu",
             "version": _version_for(binding, run),
         }
-        for template, target in declared.templates.items():
-            _render(environment.get_template(f"{binding}/{template}"), context, folder / binding / target)
-        commands.append(environment.get_template(f"{binding}/{_COMMANDS_TEMPLATE}").make_module(context))
+        programs.append(_write_program(binding, write_script(check, binding, attachments, outputs), context, folder))
     readme = {
         "title": _TITLES.get(finding.verdict, _PLAIN_TITLE),
-        "versions": sorted({_version_for(binding, run) for binding in BINDINGS}),
         "finding": f"{finding.id}: {finding.verdict}\n{finding.summary}\n{finding.explanation}".strip(),
         "note": note,
-        "commands": commands,
-        "poisoned": any(step["step"] == "PoisonMemory" for step in script),
-        "expected": _expected_outputs(run, check),
+        "programs": programs,
+        "sitting_out": [declaration(binding).title for binding in BINDINGS if binding not in taking_part],
+        "locale_settings": locale_settings(run, check),
+        "locales": locales_needed(run, check),
+        "poisoned": steps.PoisonMemory() in plain_steps(check),
+        "shows_inputs": bool(outputs.overwritten),
+        "over_stubs": check.terms.platform == "stubs",
+        "expected": expected_outputs(run, check),
     }
-    _render(environment.get_template(_README_TEMPLATE), readme, folder / "README.md")
+    _render(_README_TEMPLATE, readme, folder / "README.md")
 
 
-@cache
-def _template_environment() -> jinja2.Environment:
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(ort_parity.__file__).parent),
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        keep_trailing_newline=True,
-    )
-    # A template uses whichever of the first two writes its language's literals.
-    environment.filters.update(json=json.dumps, ascii=ascii, block=code_block)
-    return environment
+def _write_program(binding: str, script: Sequence[Statement], context: dict[str, Any], folder: Path) -> _Program:
+    code = source_code(binding, script, context)
+    for template, target in declaration(binding).templates.items():
+        _render(f"{binding}/{template}", context | {"code": code}, folder / binding / target)
+    commands = vars(macros_in(f"{binding}/{_COMMANDS_TEMPLATE}", context))
+    return _Program(context["version"], commands.get("install", ""), commands["run"], _library_to_preload(script))
 
 
-def _render(template: jinja2.Template, context: Mapping[str, Any], target: Path) -> None:
+def _library_to_preload(script: Sequence[Statement]) -> str:
+    """Registering by a function's name finds only a function that is already loaded, and visible to all."""
+    for statement in script:
+        for name, arguments, _ in (statement, *statement.body):
+            if name == "register_library" and arguments["route"] == "function":
+                return shlex.quote(arguments["path"])
+    return ""
+
+
+def _render(template: str, context: Mapping[str, Any], target: Path) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
-    target.write_text(template.render(context), "utf-8")
+    target.write_text(templates().get_template(template).render(context), "utf-8")
 
 
 def _version_for(binding: str, run: StoredRun) -> str:
@@ -88,17 +99,3 @@ def _version_for(binding: str, run: StoredRun) -> str:
     loaded = {runtime.binding: runtime.identity.ort_version for runtime in run.header.runtimes if runtime.identity}
     any_loaded = next(iter(loaded.values()), DEFAULT_VERSION)
     return full_version(loaded.get(binding, any_loaded))
-
-
-def _expected_outputs(run: StoredRun, check: StoredCheck) -> str:
-    """A line for each, with the digest that the programs print."""
-    if not check.expect:
-        return ""
-    lines = []
-    for name, value in check.expect.values.items():
-        # A long value is spelt by ort-parity's own digest, which would mean nothing to the reader.
-        spelling = spell(value, run.tensors).partition(" #")[0]
-        if isinstance(value, Tensor):
-            spelling += f" sha256 {hashlib.sha256(run.tensors.array(value).data).hexdigest()}"
-        lines.append(f"{name}: {spelling}")
-    return "\n".join(lines)

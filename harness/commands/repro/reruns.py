@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from ort_parity.commands.packages import wanted_packages
 from ort_parity.commands.progress import Progress
 from ort_parity.commands.repro.check_to_show import CheckToShow
+from ort_parity.commands.repro.locale_commands import locale_settings
 from ort_parity.commands.repro.plain_steps import plain_steps
 from ort_parity.commands.run.running import run_checks
 from ort_parity.commands.settings import Settings
@@ -42,15 +43,20 @@ class Rerunner:
         return self._run(first, self._original.run.header.bindings)
 
     def run_in(self, binding: str, model: File, feed: dict[str, Data]) -> CheckToShow:
-        """Runs the model in one binding, in one session."""
-        return self._run(self._sessions(model, feed)[0], [binding])
+        """Runs the model in one binding, in one session, by the usual route, which can give any kind of value."""
+        first = self._sessions(model, feed)[0]
+        planned = [replace(step, route="usual") if isinstance(step, steps.Run) else step for step in first]
+        return self._run(planned, [binding])
 
     def _run(self, planned: list[steps.Step], bindings: Sequence[str]) -> CheckToShow:
         run, check, _ = self._original
         self._count += 1
         terms = replace(check.terms, producers={}, generated_inputs=False)
         packages = wanted_packages(run.header.packages, {})
-        settings = Settings(self._scratch / str(self._count), bindings, packages, timeout=self._timeout())
+        # A locale that is a mixture of several cannot be asked for, and is left to the environment.
+        locale = locale_settings(run, check).get("LC_ALL", "")
+        out = self._scratch / str(self._count)
+        settings = Settings(out, bindings, packages, timeout=self._timeout(), locale=locale)
         report, (rerun,) = run_checks([Check(check.id, planned, terms=terms)], [settings], self._pool, Progress())
         return CheckToShow(rerun, rerun.checks[check.id], report.checks[0])
 
@@ -63,7 +69,7 @@ class Rerunner:
         return min(max(timeout, _SHORTEST_TIMEOUT), _LONGEST_TIMEOUT)
 
     def _sessions(self, model: File, feed: dict[str, Data]) -> list[list[steps.Step]]:
-        """The steps of each of the check's sessions, changed to open this model and run it once."""
+        """The steps of each of the check's sessions, changed to open this model and run it once by the same routes."""
         sessions: list[list[steps.Step]] = [[]]
         for step in plain_steps(self._original.check):
             if isinstance(step, steps.NewOptions):
@@ -71,11 +77,15 @@ class Rerunner:
             session = sessions[-1]
             if isinstance(step, steps.RegisterLibrary):
                 library = self._user_files[step.library]
-                session.append(steps.RegisterLibrary(library, python_symbols=step.python_symbols))
+                session.append(steps.RegisterLibrary(library, python_symbols=step.python_symbols, only=step.only))
             elif isinstance(step, steps.OpenSession):
-                label = labels.POISONED if steps.PoisonMemory() in session else ""
-                session += [steps.OpenSession(model), steps.Run(feed, label=label)]
-            elif not isinstance(step, steps.Run | steps.Close):
+                session.append(steps.OpenSession(model, step.source, only=step.only))
+            elif isinstance(step, steps.Run):
+                # Bindings that take different routes each have a step of their own.
+                if not any(isinstance(earlier, steps.Run) and earlier.only == step.only for earlier in session):
+                    label = labels.POISONED if steps.PoisonMemory() in session else ""
+                    session.append(steps.Run(feed, label=label, route=step.route, only=step.only))
+            elif not isinstance(step, steps.Close):
                 session.append(step)
         return sessions
 

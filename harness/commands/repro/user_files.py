@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ort_parity.commands.repro.plain_steps import plain_steps
+from ort_parity.commands.repro.plain_steps import actions
 from ort_parity.core import steps
 from ort_parity.core.files import UserFile
 from ort_parity.core.values.digests import digest_of_file
@@ -72,7 +72,7 @@ class _Approval:
         # The keys that still need approval. A model inside the run folder needs none: it is only copied.
         self._models: list[str] = []
         self._libraries: list[str] = []
-        for step in plain_steps(check):
+        for step in actions(check):
             if isinstance(step, steps.OpenSession) and self._is_outside(step.model):
                 self._models.append(step.model)
             elif isinstance(step, steps.RegisterLibrary) and self._has_content(step.library):

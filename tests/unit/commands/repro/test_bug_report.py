@@ -19,6 +19,7 @@ from support.releases import write_two_releases
 from support.run_folders import adding_case, adding_check, all_bytes, forge, read_records, tree, write_run
 
 NOT_YOURS = "nothing shows that you ran it"
+PRIVATE_TENSOR = {"is": "tensor", "type": "uint8", "shape": [1], "digest": "../../private"}
 
 
 @pytest.fixture(autouse=True)
@@ -172,7 +173,14 @@ def test_a_file_that_no_record_names_is_not_copied(repro, tmp_path):
         {"step": "ReadOptions", "provider": "exit()", "keys": []},
         {"step": "SetOption", "key": "execution_mode", "value": "parallel; exit()"},
         {"step": "OpenSession", "model": "no such key"},
-        {"step": "Run", "inputs": {"x": {"is": "tensor", "type": "uint8", "shape": [1], "digest": "../../private"}}},
+        {"step": "Run", "inputs": {"x": PRIVATE_TENSOR}},
+        {"step": "Attempt", "name": "", "action": {"step": "RegisterLibrary", "library": "no such key"}},
+        {"step": "TryProvider", "name": "", "adding": {"provider": "exit()"}, "model": "no such key"},
+        {"step": "AddInitializer", "name": "w", "value": PRIVATE_TENSOR},
+        {"step": "RunInThreads", "feeds": [{"x": PRIVATE_TENSOR}], "repeats": 1},
+        {"step": "Run", "inputs": {}, "into": {"y": PRIVATE_TENSOR}},
+        {"step": "Run", "inputs": {}, "session": "never opened"},
+        {"step": "Read"},
     ],
     ids=lambda step: step["step"],
 )
@@ -185,13 +193,20 @@ def test_a_forged_step_is_refused(repro, tmp_path, step):
 
 def test_text_stays_text(repro, tmp_path):
     text = "\"'); exit() # \n\\u0022 {{ 1 }} ```"
-    options = [steps.SetOption(f"a.{text}", text), steps.AddProvider("cuda", ({"key": text},))]
+    options = [
+        steps.SetOption(f"a.{text}", text),
+        steps.AddProvider("cuda", ({"key": text},)),
+        steps.OverrideDimension(text, 1),
+        steps.AddInitializer(text, adding_case().inputs["x"]),
+        steps.OpenSession(adding_case().model, name=text),
+        steps.Run({}, (text,), text, text, options=steps.RunOptions(tag=text, config={text: text})),
+    ]
     write_run(tmp_path / "run", adding_check(*options))
     repro()
     program = ast.parse((tmp_path / "bug/python/repro.py").read_text())
-    assert [node.value for node in ast.walk(program) if isinstance(node, ast.Constant)].count(text) == 2
+    assert [node.value for node in ast.walk(program) if isinstance(node, ast.Constant)].count(text) == 9
     for source in ("java/src/main/java/Repro.java", "dotnet/Program.cs"):
-        assert (tmp_path / "bug" / source).read_text().count(r'''"\"'); exit() # \n\\u0022 {{ 1 }} ```"''') == 2
+        assert (tmp_path / "bug" / source).read_text().count(r'''"\"'); exit() # \n\\u0022 {{ 1 }} ```"''') == 9
 
 
 def test_a_version_is_never_a_command(repro, tmp_path):
@@ -201,10 +216,25 @@ def test_a_version_is_never_a_command(repro, tmp_path):
         repro()
 
 
-def test_a_step_that_no_template_has_is_refused(repro, tmp_path):
-    write_run(tmp_path / "run")
-    forge(tmp_path / "run", "checks.0.steps.1.route", "async")
-    with pytest.raises(InputError, match="cannot write the Run step"):
+def test_a_benchmark_is_refused(repro, tmp_path):
+    write_run(tmp_path / "run", adding_check(steps.WithoutEnvironment(), steps.TimeLoading()))
+    with pytest.raises(InputError, match="is a benchmark"):
+        repro()
+
+
+def test_a_library_that_is_only_attempted_must_be_trusted_too(repro, tmp_path):
+    library = tmp_path / "private.so"
+    library.write_text("private")
+    registering = steps.RegisterLibrary(UserFile(library, digest_of_file(library)))
+    write_run(tmp_path / "run", adding_check(steps.Attempt("attempt", registering)))
+    become_someone_else(tmp_path)
+    with pytest.raises(InputError, match=NOT_YOURS):
+        repro()
+
+
+def test_a_locale_is_never_a_command(repro, tmp_path):
+    write_run(tmp_path / "run", locale="de_DE.UTF-8; exit")
+    with pytest.raises(InputError, match="cannot name the locale"):
         repro()
 
 
