@@ -1,99 +1,138 @@
-"""Differences that a bridge or an adapter could have caused, confirmed in plain Java and C#."""
+"""Every bundled check ends in a plain Python, Java or C# program as it does in a worker.
 
-import os
-import shutil
-import signal
+The programs are the ones that `repro` writes, so they hold no bridge and no adapter.
+"""
+
+import re
 import subprocess
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
-from ort_parity.core.values.arrays import from_numpy, strings
-from ort_parity.dotnet.toolchain import DOTNET_ENV
-from ort_parity.models import carrying, layers
-from ort_parity.models.samples import ordinary
-from support import ROOT, save
+from ort_parity.catalogue.families import bundled_checks
+from ort_parity.catalogue.known import bundled_differences
+from ort_parity.core.known import ALL_BINDINGS
+from ort_parity.java.toolchain import find_java_home
+from ort_parity.provision.cache import Cache
+from ort_parity.store.reader import open_runs
+from support.plain.batch import Batch, first_observations
+from support.plain.printed import disagreements
 
-PLAIN = ROOT / "tests/support/plain"
-EMOJI = "\U0001f600"
-ENV = {**os.environ, **DOTNET_ENV, "ORT_DISABLE_TELEMETRY": "1", "LC_ALL": "C.UTF-8"}
+PLAIN_LOCALE, DECIMAL_COMMA = "C", "de_DE.UTF-8"
+# Java cannot read an option back, so only an op on a GPU can tell that one was dropped.
+ONLY_ON_A_GPU = {"java-drops-cuda-options"}
 
 
 @pytest.fixture
-def models(tmp_path):
-    """A folder with the models that the plain programs open by name."""
-    cases = {
-        "not-utf8": carrying.leaving(from_numpy(strings(b"caf\xe9"))),
-        "emoji-out": carrying.leaving(from_numpy(strings(EMOJI))),
-        "emoji-name": carrying.identity(ordinary("float32", (1,)), f"{EMOJI}-in"),
-        "emoji-metadata": layers.dense(extra={"metadata_props": [{"key": "key", "value": EMOJI}]}),
-        EMOJI: layers.dense(),
-        "empty-floats": carrying.leaving(ordinary("float32", (2, 0, 3))),
-        "empty-strings": carrying.leaving(ordinary("string", (2, 0, 3))),
-        "rank-9-strings": carrying.leaving(ordinary("string", (1,) * 9)),
-    }
-    for name, case in cases.items():
-        save(case, tmp_path / f"{name}.onnx")
-    return tmp_path
+def workers(cli, op_library):
+    """Runs checks in the workers, and returns the stored run."""
+
+    def workers(out, locale, *arguments):
+        result = cli("run", *arguments, "--locale", locale, "--out", out)
+        # In another locale, checks may fail. All that matters here is that plain programs then fail alike.
+        assert result.status in (0, 1), result.stdout + result.stderr
+        (run,) = open_runs(result.folder)
+        assert run.header.locale == locale
+        return run
+
+    return workers
 
 
-def run_program(command, folder, env):
-    """Returns the exit status, and what the program printed as `name: text` lines."""
-    done = subprocess.run(command, cwd=folder, env=ENV | env, capture_output=True, text=True, errors="replace")
-    return done.returncode, dict(line.split(": ", 1) for line in done.stdout.splitlines() if ": " in line)
+def disagreements_in(run, endings):
+    """By check and binding. Every observation must have a program to compare it with."""
+    found = {}
+    for id in run.checks:
+        for binding, observation in first_observations(run, id).items():
+            if observation.outcome != "not-run":
+                found[id, binding] = disagreements(endings[id, binding], observation, run, id, binding)
+    return {key: each for key, each in found.items() if each}
 
 
-def run_java(launch, source, folder):
-    """Runs one source file on the JVM and package that the binding's worker uses."""
-    settings = launch.settings
-    java = Path(settings["jvm"]).parents[2] / "bin/java"
-    options = [f"-Donnxruntime.native.path={settings['native']}", "-cp", f"{settings['package']}/classes.jar"]
-    return run_program([java, *options, PLAIN / source], folder, launch.env)
+def require_agreement(batch, run):
+    """Runs the run's checks as plain programs. Returns the ids of those that were compared."""
+    endings = batch.endings(run)
+    assert disagreements_in(run, endings) == {}
+    return {id for id, _ in endings}
 
 
-def run_dotnet(launch, source, folder):
-    """Builds one source file in place of the bridge, and runs it on the native libraries that the worker uses."""
-    dotnet = Path(launch.settings["root"], "dotnet")
-    shutil.copy(PLAIN / source, folder / "Bridge.cs")
-    shutil.copy(ROOT / "harness/dotnet/Bridge.csproj", folder)
-    properties = [
-        "OutputType=Exe",
-        "UseAppHost=false",
-        "OrtNativePackage=Microsoft.ML.OnnxRuntime",
-        "OrtVersion=1.29.0",
-    ]
-    build = [dotnet, "build", "--disable-build-servers", "-o", "out", *(f"-p:{each}" for each in properties)]
-    subprocess.run(build, cwd=folder, env=ENV, check=True)
-    for library in Path(launch.native).glob("libonnxruntime*.so"):
-        (folder / "out" / library.name).unlink(missing_ok=True)
-        (folder / "out" / library.name).symlink_to(library)
-    return run_program([dotnet, "out/Bridge.dll"], folder, launch.env)
+def known_differences_in(batch, ids):
+    return {entry for id in ids if batch.findings[id].verdict == "known" for entry in batch.findings[id].known}
 
 
-def test_java(bindings, models):
-    _, seen = run_java(bindings["java"], "Plain.java", models)
-    expected = {
-        "not-utf8": "[63 61 66 e9]",
-        "emoji-out": "[f0]",
-        "emoji-name": "[f0",
-        "emoji-metadata": "[f0]",
-        "emoji-path": "ORT_NO_SUCHFILE",
-        "empty-floats": "[[[], []]]",
-        "empty-strings": "[String[]]",
-        "rank-9-strings": "not representable in Java",
-        "session-closed-twice": "IllegalStateException",
-        "options-closed-twice": "IllegalStateException",
-    }
-    assert {name: fragment for name, fragment in expected.items() if fragment not in seen[name]} == {}, seen
+# Each of the next two is one test, since its parts share a build, and pytest-xdist would repeat a fixture's.
 
 
-def test_dotnet(bindings, models):
-    status, seen = run_dotnet(bindings["dotnet"], "Plain.cs", models)
-    assert seen == {"not-utf8": "fffd", "disposed-results": "0 values", "disposed-session": "1 described"}
-    assert status == -signal.SIGSEGV
+def test_the_cpu_checks_agree_in_both_locales_and_confirm_their_known_differences(workers, bindings, tmp_path):
+    entries = [entry for entry in bundled_differences() if not entry.providers]
+    # Differences from the ONNX standard show only in its own cases.
+    cases = [f"-k={entry.expect[0].checks[0]}" for entry in entries if entry.binding == ALL_BINDINGS]
+    bundled = workers("bundled", PLAIN_LOCALE)
+    standard = workers("standard", PLAIN_LOCALE, "onnx", *cases)
+    batch = Batch([bundled, standard], bindings, tmp_path / "plain")
+    batch.build()
+
+    compared = require_agreement(batch, bundled)
+    # The rest are for other releases of ONNX Runtime.
+    assert len(compared) >= 0.98 * len(bundled_checks()) > 500
+    compared |= require_agreement(batch, standard)
+    assert {entry.id for entry in entries} - known_differences_in(batch, compared) == set()
+
+    with_comma = workers("with-comma", DECIMAL_COMMA)
+    # Those with a locale of their own would only do the same again.
+    with_comma.checks = {id: check for id, check in with_comma.checks.items() if not check.terms.locale}
+    assert len(require_agreement(batch, with_comma)) > 500
 
 
-@pytest.mark.parametrize(("binding", "run", "suffix"), [("java", run_java, "java"), ("dotnet", run_dotnet, "cs")])
-def test_provider_options_need_an_environment(gpu_packages, tmp_path, binding, run, suffix):
-    _, seen = run(gpu_packages[binding], f"OptionsFirst.{suffix}", tmp_path)
-    assert "Attempt to use DefaultLogger" in seen["options-first"]
+def test_the_gpu_options_agree_in_both_locales_and_confirm_their_known_differences(workers, gpu_packages, tmp_path):
+    entries = [entry for entry in bundled_differences() if entry.providers]
+    over_stubs = ("-p", "cuda,tensorrt", "--no-device")
+    options = workers("options", PLAIN_LOCALE, *over_stubs)
+    batch = Batch([options], gpu_packages, tmp_path / "plain")
+    batch.build()
+
+    compared = require_agreement(batch, options)
+    assert len(compared) >= 0.98 * sum(check.terms.platform == "stubs" for check in options.checks.values()) > 250
+    assert {entry.id for entry in entries} - known_differences_in(batch, compared) == ONLY_ON_A_GPU
+
+    assert require_agreement(batch, workers("with-comma", DECIMAL_COMMA, *over_stubs)) == compared
+
+
+def test_a_planted_disagreement_is_caught(workers, bindings, tmp_path):
+    hard_swish = "environment/locale/decimal-comma/hard-swish"
+    status, crash = "errors/status/1-fail", "types/optional/out/empty"
+    run = workers("run", PLAIN_LOCALE, "-k", hard_swish, "-k", status, "-k", crash)
+    batch = Batch([run], bindings, tmp_path / "plain")
+    batch.build()
+    endings = batch.endings(run)
+    assert disagreements_in(run, endings) == {}
+
+    def caught(id, **changes):
+        """What is found if Java's worker had said this."""
+        observation = replace(first_observations(run, id)["java"], **changes)
+        return [what for what, *_ in disagreements(endings[id, "java"], observation, run, id, "java")]
+
+    # As when the bridge put Python's locale back, and Java's worker gave Python's answer.
+    assert caught(hard_swish, values=first_observations(run, hard_swish)["python"].values) == ["value y"]
+    assert caught(hard_swish, values={}) == ["value y"]
+    assert caught(status, code="NO_MODEL") == ["status"]
+    assert caught(status, stage="open") == ["stage"]
+    assert caught(status, message="other words") == ["message"]
+    assert caught(status, outcome="unsupported") == ["outcome"]
+    assert caught(crash, outcome="ok", stage=None) == ["outcome", "stage"]
+
+
+def test_what_the_programs_call_unsupported_is_not_in_the_api(bindings):
+    """A program cannot call what does not exist, so for those differences it only gives the reason."""
+    javap = find_java_home(Cache(), needs_compiler=True) / "bin/javap"
+    classes = [f"ai.onnxruntime.{name}" for name in ("OnnxJavaType", "OnnxSequence", "OnnxMap", "OrtSession")]
+    command = [javap, "-public", "-cp", Path(bindings["java"].settings["package"], "classes.jar"), *classes]
+    api = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    element_types = set(re.findall(r"static final \S+OnnxJavaType (\w+);", api))
+    assert {name for name in element_types if re.match(r"UINT|FLOAT[48]|INT[24]$", name)} == {"UINT8"}
+    assert not re.search(r"class \S+Onnx(Sequence|Map) .*OnnxTensorLike", api)
+    assert set(re.findall(r" run\(java.util.Map<java.lang.String, \? extends \S+\.(\w+)>", api)) == {"OnnxTensorLike"}
+    # An assembly holds the names of its methods as plain text.
+    assembly = Path(bindings["dotnet"].settings["package"], "Microsoft.ML.OnnxRuntime.dll").read_bytes()
+    assert b"OrtCreateTensorWithDataAsOrtValue" in assembly
+    assert not re.search(rb"Ort(Create|Fill|Get)Sparse", assembly)
