@@ -38,6 +38,7 @@ class _Program(NamedTuple):
     install: str
     run: str
     # A library that must be in the process before the program starts, quoted for the shell. Or "".
+    # Its path is relative, since LD_PRELOAD cannot hold the spaces that the report's own path may have.
     preload: str
 
 

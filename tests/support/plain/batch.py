@@ -105,7 +105,7 @@ class Batch:
         """Those that the README's command sets."""
         lines = (self.report(id) / "README.md").read_text().splitlines()
         (settings,) = [line.partition(COMMANDS[binding])[0] for line in lines if self._is_command(line, binding)]
-        words = shlex.split(settings.replace("$PWD", str(self.report(id))))
+        words = shlex.split(settings.replace("LD_PRELOAD=", f"LD_PRELOAD={self.numbers[id]}/"))
         return dict(word.split("=", 1) for word in words)
 
     @staticmethod
