@@ -3,6 +3,7 @@
 The programs are the ones that `repro` writes, so they hold no bridge and no adapter.
 """
 
+import hashlib
 import re
 import subprocess
 from pathlib import Path
@@ -10,12 +11,20 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
+from ort_parity.catalogue.building import FRESH_PROCESS, inference
 from ort_parity.catalogue.families import bundled_checks
 from ort_parity.catalogue.known import bundled_differences
+from ort_parity.core.check import Check, outputs
+from ort_parity.core.files import BUNDLED
 from ort_parity.core.known import ALL_BINDINGS
+from ort_parity.core.steps import OpenSession, RegisterLibrary, Run, SetOption
 from ort_parity.java.toolchain import find_java_home
+from ort_parity.models import carrying, containers
+from ort_parity.models.arithmetic import one_then_two
+from ort_parity.models.samples import ordinary
 from ort_parity.provision.cache import Cache
 from ort_parity.store.reader import open_runs
+from support import fault_case, save
 from support.plain.batch import Batch, first_observations
 from support.plain.printed import disagreements
 
@@ -96,6 +105,53 @@ def test_the_gpu_options_agree_in_both_locales_and_confirm_their_known_differenc
     assert {entry.id for entry in entries} - known_differences_in(batch, compared) == ONLY_ON_A_GPU
 
     assert require_agreement(batch, workers("with-comma", DECIMAL_COMMA, *over_stubs)) == compared
+
+
+def checks_by_every_route():
+    """What users can ask for and no bundled check does, with no binding sitting out a route that it lacks."""
+    cases = {type: carrying.leaving(ordinary(type, (2, 3))) for type in ("uint16", "bfloat16", "string")}
+    cases |= {f"{type}-in": carrying.identity(ordinary(type, (2, 3))) for type in ("float32", "bfloat16", "string")}
+    cases["sequence"] = containers.sequence_out("float32")
+    for name, case in cases.items():
+        for route in ("preallocated", "async", "io-binding"):
+            # Python's run_async never calls back with an output that NumPy has no type for.
+            if not (route == "async" and name.startswith("bfloat16")):
+                yield inference(f"{route}/{name}", case, SetOption("intra_op_num_threads", 2), route=route)
+    case = one_then_two()
+    yield inference("from-a-buffer", case, OpenSession(case.model, "buffer"))
+    for route in ("handle", "function"):
+        yield Check(
+            f"by-{route}", [RegisterLibrary(BUNDLED, route), OpenSession(case.model)], outputs({}), FRESH_PROCESS
+        )
+    own_steps = [
+        RegisterLibrary(BUNDLED, only=("python", "java")),
+        OpenSession(case.model, "buffer", only=("java",)),
+        OpenSession(case.model, "bytes", only=("python", "dotnet")),
+        Run(case.inputs, route="second", only=("java",)),
+        Run(case.inputs, route="io-binding", only=("python", "dotnet")),
+    ]
+    yield Check("own-steps", own_steps, outputs(case.outputs))
+
+
+def test_routes_that_no_bundled_check_takes_agree(run, bindings, op_library, tmp_path):
+    checks = list(checks_by_every_route())
+    run(*checks, locale=PLAIN_LOCALE, timeout=30)
+    (stored,) = open_runs(tmp_path / "run")
+    batch = Batch([stored], bindings, tmp_path / "plain")
+    batch.build()
+    assert len(require_agreement(batch, stored)) == len(checks)
+
+
+def test_an_input_that_an_op_wrote_to_is_printed(cli, faults, bindings, tmp_path):
+    model = save(fault_case("scribble", "java"), tmp_path / "m.onnx")
+    result = cli("check", model, "--library", faults, "--locale", PLAIN_LOCALE)
+    (run,) = open_runs(result.folder)
+    batch = Batch([run], bindings, tmp_path / "plain")
+    batch.build()
+    as_sent = hashlib.sha256((batch.report(result.check["id"]) / "inputs/0.bin").read_bytes()).hexdigest()
+    printed = {binding: ending.printed for (_, binding), ending in batch.endings(run).items()}
+    digests = {binding: re.search(r"x after the run = .* (\w+)", text)[1] for binding, text in printed.items()}
+    assert [binding for binding, digest in digests.items() if digest != as_sent] == ["java"]
 
 
 def test_a_planted_disagreement_is_caught(workers, bindings, tmp_path):

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 from itertools import pairwise
@@ -17,6 +18,7 @@ from ort_parity.dotnet.toolchain import DOTNET_ENV
 from ort_parity.java.toolchain import find_maven
 from ort_parity.provision.cache import Cache
 from support import BINDINGS, fault_node, save
+from support.plain.batch import SOURCES
 from support.run_folders import forge
 
 AWKWARD = 'x"); \\u0022 \n `${é}` */'
@@ -97,6 +99,21 @@ def test_someone_elses_crash_is_cut_down_once_its_files_are_named(cli, faults, t
     cli("repro", "parity-run", "m/", "--out", "bug").assert_refused(2, "--model FILE --library FILE")
     assert cli("repro", "parity-run", "m/", "--out", "bug", "--model", model, "--library", faults).status == 0
     assert ops_in(tmp_path / "bug") == ["Fault"]
+
+
+def test_a_cut_model_keeps_each_bindings_library_options_and_route(cli, faults, tmp_path):
+    javas_library = shutil.copy(faults, tmp_path / "libjava.so")
+    with javas_library.open("ab") as file:
+        file.write(b"another digest")
+    flags = [f"--library=python={faults}", f"--library=dotnet={faults}", f"--library=java={javas_library}"]
+    flags += ["--session-option=java:test.key=1", "--route=preallocated"]
+    nodes = [node("Neg", "x", "a"), fault_node("plus-one", "java", "a", "b"), node("Neg", "b", "y")]
+    assert cli("check", save(case(nodes, {"x": X}, {"y": X}), tmp_path / "m.onnx"), *flags).status == 1
+    assert "1 of its 3 nodes" in cli("repro", "parity-run", "model/m/cpu", "--out", "bug").stdout
+    sources = {binding: (tmp_path / "bug" / path).read_text() for binding, path in SOURCES.items()}
+    for own_words in ("libjava.so", "test.key"):
+        assert [binding for binding, source in sources.items() if own_words in source] == ["java"]
+    assert all("buffers" in source for source in sources.values())
 
 
 def test_a_whole_model_keeps_its_names_options_and_weights(cli, faults, programs, tmp_path):
