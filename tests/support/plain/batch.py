@@ -127,6 +127,8 @@ class Batch:
             locale = own["LC_ALL"]
         env = os.environ | launch.env | own | locale_variables(locale, terms.named_locales, Cache())
         env |= {"ORT_DISABLE_TELEMETRY": "1", "PYTHONPATH": launch.settings.get("site", "")}
+        # A worker keeps the C library's own messages in English on purpose, where a plain JVM's are translated.
+        env["LANGUAGE"] = "en"
         command = [*self.commands[binding], *(str(self.numbers[id]) for id in ids)]
         done = subprocess.run(command, cwd=self.reports, env=env, capture_output=True, timeout=TIMEOUT)
         _, *printed = re.split(r"^=== \d+\n", done.stdout.decode(errors="replace"), flags=re.MULTILINE)
