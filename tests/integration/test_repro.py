@@ -16,6 +16,7 @@ from ort_parity.core.graph import Node, case, node
 from ort_parity.core.values.arrays import from_numpy
 from ort_parity.dotnet.toolchain import DOTNET_ENV
 from ort_parity.java.toolchain import find_maven
+from ort_parity.models import environment
 from ort_parity.provision.cache import Cache
 from support import BINDINGS, fault_node, save
 from support.plain.batch import SOURCES
@@ -114,6 +115,16 @@ def test_a_cut_model_keeps_each_bindings_library_options_and_route(cli, faults, 
     for own_words in ("libjava.so", "test.key"):
         assert [binding for binding, source in sources.items() if own_words in source] == ["java"]
     assert all("buffers" in source for source in sources.values())
+
+
+def test_a_model_is_cut_down_in_the_locale_that_it_ran_in(cli, bindings, tmp_path):
+    hard_swish = environment.hard_swish()
+    nodes = [node("Neg", "x", "a"), node("HardSwish", "a", "b"), node("Neg", "b", "y")]
+    model = save(case(nodes, hard_swish.inputs, hard_swish.outputs), tmp_path / "m.onnx")
+    assert cli("check", model, "--locale", "de_DE.UTF-8").status == 1
+    assert cli("repro", "parity-run", "model/m/cpu", "--out", "bug").status == 0
+    assert ops_in(tmp_path / "bug") == ["HardSwish"]
+    assert "LC_ALL=de_DE.UTF-8 mvn" in (tmp_path / "bug/README.md").read_text()
 
 
 def test_a_whole_model_keeps_its_names_options_and_weights(cli, faults, programs, tmp_path):
