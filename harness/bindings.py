@@ -49,6 +49,7 @@ class Binding:
     title: str
     # Where it can read a provider's options back from the provider. An echo of what it was given does not count.
     reads_options_back_on: tuple[Platform, ...]
+    oldest_release: tuple[int, ...] = (1, 20)
     # Options that take effect, though it leaves them out when it reads the others back.
     options_not_read_back: tuple[str, ...] = ()
     # True if its package has ONNX Runtime inside it, so that no other native build can be put under it.

@@ -28,7 +28,7 @@ def throw_when_made() -> Case:
     return case(custom("ThrowWhenMade", "", "y"), {}, _ZERO)
 
 
-def unary(op: str, type: str, opset: int = 21) -> Graph:
+def unary(op: str, type: str, opset: int = 19) -> Graph:
     """A model of one standard op, which need not exist or take this type."""
     tensor = TensorType(type, (2,))
     return Graph([node(op, "x", "y")], {"x": tensor}, {"y": tensor}, opsets={"": opset})

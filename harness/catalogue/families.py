@@ -15,6 +15,7 @@ from ort_parity.catalogue import (
     tensorrt,
     types,
 )
+from ort_parity.catalogue.releases import with_first_release
 from ort_parity.core.check import Check
 from ort_parity.providers.provider import CheckFamily
 from ort_parity.providers.registry import DEFAULT_PROVIDER, providers_in
@@ -45,5 +46,5 @@ def bundled_checks(providers: Sequence[str] = (DEFAULT_PROVIDER,)) -> list[Check
     checks: list[Check] = []
     for family, make_checks in FAMILIES.items():
         if family in wanted:
-            checks.extend(make_checks())
+            checks.extend(map(with_first_release, make_checks()))
     return checks

@@ -4,10 +4,11 @@ The two directions are checked apart, since a round trip hides a fault that the 
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from ort_parity.catalogue.building import USUAL_TERMS, inference, needing
 from ort_parity.core.check import Check
-from ort_parity.core.graph import Case
+from ort_parity.core.graph import FOUR_BIT_OPSET, Case
 from ort_parity.core.values.arrays import from_numpy, strings
 from ort_parity.core.values.data import Array
 from ort_parity.models import carrying, containers
@@ -52,9 +53,16 @@ def _tensors() -> Iterator[tuple[str, Case]]:
             yield from _both_ways(type, name, ordinary(type, shape))
     for type in (*FLOATS, *INTEGERS):
         yield from _both_ways(type, "extremes", extremes(type))
-    for type in (*FLOAT8_TYPES, "int4", "uint4"):
-        yield from _both_ways(type, "ordinary", ordinary(type, (2, 3)))
-        yield f"{type}/inside-the-graph", carrying.used_inside(type)
+    for type in FLOAT8_TYPES:
+        yield from _narrow_numbers(type)
+    for type in ("int4", "uint4"):
+        for name, case in _narrow_numbers(type):
+            yield name, replace(case, model=replace(case.model, opsets={"": FOUR_BIT_OPSET}))
+
+
+def _narrow_numbers(type: str) -> Iterator[tuple[str, Case]]:
+    yield from _both_ways(type, "ordinary", ordinary(type, (2, 3)))
+    yield f"{type}/inside-the-graph", carrying.used_inside(type)
 
 
 def _texts() -> Iterator[tuple[str, Case]]:

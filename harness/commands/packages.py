@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from ort_parity.bindings import BINDINGS, WHEEL_BINDING, declaration, known_bindings
-from ort_parity.core.versions import DEFAULT_VERSION, full_version
-from ort_parity.errors import reading
+from ort_parity.core.versions import DEFAULT_VERSION, full_version, release_of, spell_release
+from ort_parity.errors import InputError, reading
 from ort_parity.execute.recipes import recipe
 from ort_parity.provision.native_builds import core_library
 from ort_parity.provision.packages import PackageRequest
@@ -28,6 +28,18 @@ def wanted_packages(
             if not declaration(binding).embeds_native:
                 wanted[binding] = replace(wanted[binding], native=build)
     return wanted
+
+
+def require_supported(packages: Mapping[str, PackageRequest]) -> None:
+    """Raises InputError if any of these bindings is asked for a published release that it is not checked in."""
+    for binding, wanted in packages.items():
+        declared = declaration(binding)
+        if wanted.files or wanted.version == DEFAULT_VERSION or release_of(wanted.version) >= declared.oldest_release:
+            continue
+        raise InputError(
+            f"ONNX Runtime {wanted.version} is too old for {declared.title}",
+            f"Choose {spell_release(declared.oldest_release)} or later for it, with --ort-version {binding}=VERSION.",
+        )
 
 
 def _vetted_files(binding: str, files: Sequence[Path]) -> tuple[Path, ...]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ort_parity.bindings import BINDINGS
-from ort_parity.commands.packages import wanted_packages
+from ort_parity.commands.packages import require_supported, wanted_packages
 from ort_parity.providers.registry import DEFAULT_PROVIDER
 from ort_parity.provision.packages import PackageRequest
 from ort_parity.suites.spec import RunSpec
@@ -41,6 +41,9 @@ class Settings:
     spare: Sequence[Path] = ()
     # The command line that would run the same checks.
     command: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        require_supported(self.chosen_packages())
 
     def chosen_packages(self) -> dict[str, PackageRequest]:
         """The packages of the bindings that are to run."""

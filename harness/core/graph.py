@@ -15,8 +15,11 @@ if TYPE_CHECKING:
 CUSTOM_DOMAIN = "test.customop"
 EXTERNAL_DATA_FILE = "weights.bin"
 # The newest that every supported ONNX Runtime release reads.
-_IR_VERSION = 10
-_OPSETS = {"": 21, "ai.onnx.ml": 3}
+_IR_VERSION = 9
+_OPSETS = {"": 19, "ai.onnx.ml": 3}
+# The first that has 4-bit integers, and the version of the format that goes with it.
+FOUR_BIT_OPSET = 21
+_FOUR_BIT_IR_VERSION = 10
 
 
 @dataclass(frozen=True)
@@ -112,6 +115,8 @@ def _model_proto(graph: Graph) -> "pb.ModelProto":
 
     model = pb.ModelProto(ir_version=_IR_VERSION, graph={"name": "check"})
     opsets = {**_OPSETS, **graph.opsets}
+    if opsets[""] == FOUR_BIT_OPSET:
+        model.ir_version = _FOUR_BIT_IR_VERSION
     for domain in sorted({"", *(each.domain for each in graph.nodes)}):
         model.opset_import.add(domain=domain, version=opsets.get(domain, 1))
     for index, each in enumerate(graph.nodes):

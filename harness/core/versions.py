@@ -7,7 +7,8 @@ from ort_parity.errors import InputError
 
 # A release that PyPI, Maven Central and NuGet all serve.
 DEFAULT_VERSION = "1.29.0"
-_OLDEST_RELEASE = (1, 20)
+# Of any binding. Each declares its own.
+_OLDEST_RELEASE = (1, 16)
 # What follows the numbers is each registry's own, and only PyPI's is PEP 440: NuGet has 1.30.0-dev-20270101-abc123,
 # Maven 1.30.0-SNAPSHOT and Java 1.8.0_392.
 _LEADING_NUMBERS = re.compile(r"v?[0-9]+(\.[0-9]+){0,2}")

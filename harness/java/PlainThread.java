@@ -2,6 +2,8 @@ package ortparity;
 
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
+import java.util.Map;
+import java.util.StringJoiner;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
@@ -14,6 +16,8 @@ import java.util.concurrent.SynchronousQueue;
  * the way out. This thread never leaves Java between calls, so what one call does to the mode holds for the next.
  */
 public final class PlainThread extends Thread {
+  private static final Map<Class<?>, Class<?>> BOXED = Map.of(int.class, Integer.class, boolean.class, Boolean.class);
+
   private final SynchronousQueue<FutureTask<Object>> calls = new SynchronousQueue<>();
 
   /** Starts a thread, with a stack of so many bytes, or with 0 of the usual size. */
@@ -60,7 +64,11 @@ public final class PlainThread extends Thread {
         return method;
       }
     }
-    throw new NoSuchMethodException(type.getSimpleName() + "." + name);
+    StringJoiner signature = new StringJoiner(", ", type.getSimpleName() + "." + name + "(", ")");
+    for (Object argument : arguments) {
+      signature.add(argument.getClass().getSimpleName());
+    }
+    throw new NoSuchMethodException(signature.toString());
   }
 
   private static boolean takes(Class<?>[] types, Object[] arguments) {
@@ -68,8 +76,7 @@ public final class PlainThread extends Thread {
       return false;
     }
     for (int i = 0; i < types.length; i++) {
-      Class<?> type = types[i] == int.class ? Integer.class : types[i];
-      if (arguments[i] != null && !type.isInstance(arguments[i])) {
+      if (!BOXED.getOrDefault(types[i], types[i]).isInstance(arguments[i])) {
         return false;
       }
     }

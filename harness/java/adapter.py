@@ -129,7 +129,7 @@ class JavaAdapter:
         elif key == "log_severity_level":
             options.setSessionLogLevel(_logging_level(value))
         else:
-            getattr(options, BINDING.setters[key])(value)
+            self._call(options, BINDING.setters[key], jpype.JInt(value) if type(value) is int else value)
 
     def add_config_entry(self, options: Handle, key: str, value: str) -> None:
         options.addConfigEntry(key, value)
@@ -222,7 +222,10 @@ class JavaAdapter:
         outputs = _outputs_to_allocate(session, call)
         options = self._run_options(call)
         try:
-            result = self._call(session, "run", _linked_map(call.inputs), outputs, _linked_map(call.into), options)
+            # Only where there are any, since older releases have no such parameter.
+            buffers = [_linked_map(call.into)] if call.into else []
+            run_options = [] if options is None else [options]
+            result = self._call(session, "run", _linked_map(call.inputs), outputs, *buffers, *run_options)
             return _Result(result, as_arrays=call.route == "second")
         finally:
             if options is not None:
@@ -261,7 +264,10 @@ class JavaAdapter:
 
     def _call(self, target: Handle, method: str, *arguments: object) -> Handle:
         """Makes a call on a plain thread. Any call that can run an op's or a provider's code must go this way."""
-        return self._threads.plain.call(target, method, java("java.lang.Object")[:](arguments))
+        try:
+            return self._threads.plain.call(target, method, java("java.lang.Object")[:](arguments))
+        except java("java.lang.NoSuchMethodException") as missing:
+            raise UnsupportedError(f"this release of the Java binding has no {missing.getMessage()}") from None
 
     def _make_environment(self, *arguments: object) -> None:
         self._env = self._call(java("ai.onnxruntime.OrtEnvironment"), "getEnvironment", *arguments)

@@ -6,6 +6,8 @@ BINDING = Binding(
     title="Java",
     # Its options object only echoes what it was given.
     reads_options_back_on=(),
+    # Other Java libraries pin old jars, and so their users deploy them.
+    oldest_release=(1, 16),
     templates={"repro-pom.xml.jinja": "pom.xml", "Repro.java.jinja": "src/main/java/Repro.java"},
     setters={
         "intra_op_num_threads": "setIntraOpNumThreads",

@@ -75,6 +75,8 @@ def describe(node: Any) -> str:
 
 def _declared_type(info: Any) -> ValueType:
     if isinstance(info, java("ai.onnxruntime.TensorInfo")):
+        if not hasattr(info, "getDimensionNames"):
+            raise UnsupportedError("this release of the Java binding has no TensorInfo.getDimensionNames()")
         return TensorType(_element_type(info), declared_shape(info.getShape(), info.getDimensionNames()))
     if isinstance(info, java("ai.onnxruntime.MapInfo")):
         return ContainerType("map", TensorType(_type_named(info.valueType)), _type_named(info.keyType))

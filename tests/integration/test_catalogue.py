@@ -10,7 +10,7 @@ import pytest
 from ort_parity.catalogue.families import bundled_checks
 from ort_parity.catalogue.known import bundled_differences
 from ort_parity.core.values.data import Array, Fact, Group
-from support import run_cli
+from support import run_cli, save, unary_case
 
 CHECKS = bundled_checks()
 
@@ -78,6 +78,23 @@ def test_other_releases_pass(cli, require_versions, op_library, versions, argume
     result = cli("run", *flags, *arguments)
     assert result.status == 0, result.stdout
     assert result.report["counts"]["match"] > 350
+
+
+def test_the_oldest_jar_passes_all_that_it_can_run(cli, require_versions, op_library):
+    require_versions({"java": "1.16.0"})
+    result = cli("run", "-b", "java", "--ort-version", "1.16")
+    assert result.status == 0, result.stdout
+    assert result.report["counts"]["match"] > 150
+    assert result.verdicts["register/by-path"] == "not-run"
+
+
+def test_the_oldest_jar_is_compared_with_todays_bindings_as_far_as_its_api_goes(cli, require_versions, tmp_path):
+    require_versions({"java": "1.16.0"})
+    check = ("check", save(unary_case(), tmp_path / "m.onnx"), "--ort-version", "java=1.16")
+    assert cli(*check).check["verdict"] == "match"
+    lacking = cli(*check, "--route", "preallocated")
+    assert (lacking.status, lacking.outcomes["java"]) == (1, "unsupported")
+    assert "this release of the Java binding has no OrtSession.run(" in lacking.check["summary"]
 
 
 def test_the_dotnet_package_of_1_24_1_cannot_load(cli, require_versions, op_library):
