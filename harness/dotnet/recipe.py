@@ -10,8 +10,8 @@ from ort_parity.dotnet.building import PROJECT, build_bridge
 from ort_parity.dotnet.toolchain import Dotnet, installed_dotnets, newest_runtime, provision_dotnet
 from ort_parity.dotnet.user_packages import Package
 from ort_parity.dotnet.variables import worker_variables
-from ort_parity.execute.failures import StartFaults
 from ort_parity.execute.protocol import Launch
+from ort_parity.execute.recipes import StartFaults
 from ort_parity.provision.bundling import BundledRuntime
 from ort_parity.provision.cache import Cache
 from ort_parity.provision.native_builds import CORE_LIBRARY, with_native

@@ -2,32 +2,17 @@
 
 import os
 import re
-from typing import NamedTuple, Protocol, assert_never, cast
+from typing import assert_never
 
 from ort_parity.bindings import declaration
 from ort_parity.core.redaction import redact
 from ort_parity.errors import InternalError, MachineError, ParityError, listing
 from ort_parity.execute.protocol import Failed
-from ort_parity.execute.recipes import recipe
+from ort_parity.execute.recipes import StartFaults, recipe
 from ort_parity.host.limits import memory_limit_in_force
 from ort_parity.host.shortages import shortage_named_in
 from ort_parity.host.start_faults import lack_named_in
 from ort_parity.provision.tools import variables_like
-
-
-class StartFaults(NamedTuple):
-    """How a binding's worker fails to start. Each binding's recipe has one, as START_FAULTS."""
-
-    # A pattern for what is said when the runtime works and ONNX Runtime's package does not load.
-    package_wording: str
-    # A pattern for the names of the variables by which a user can stop the runtime.
-    variables: str
-    # For a runtime that fails with none of them set.
-    remedy: str
-
-
-class _Recipe(Protocol):
-    START_FAULTS: StartFaults
 
 
 class CannotStartError(MachineError):
@@ -65,7 +50,7 @@ def error_at_start(
             pass
         case _:
             assert_never(failure.blame)
-    faults = cast("_Recipe", recipe(binding)).START_FAULTS
+    faults = recipe(binding).START_FAULTS
     # A runtime that fails says why in the log, and its bridge passes on only a number.
     printed = _without_noise(redact(log.decode(errors="replace")))
     text = f"{_without_noise(failure.cause)}\n{printed}"

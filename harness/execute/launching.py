@@ -26,7 +26,7 @@ def launch_for(binding: str, wanted: PackageRequest, platform: Platform, cache: 
     env = launch.env | allocator_variables()
     if folders:
         env |= searching_first(folders)
-    return replace_fields(launch, env=env)
+    return replace_fields(launch, env=env, library_folders=tuple(map(str, folders)))
 
 
 def _library_folders(native: Path, platform: Platform, cache: Cache) -> list[Path]:

@@ -155,16 +155,18 @@ class WorkerPool:
             outdated.end_worker()
 
         title = f"The {declaration(binding).title} package {wanted.files[0].name if wanted.files else wanted.version}"
+        is_published = not wanted.files and not wanted.native
         with reporting_shortages():
             launch = launch_for(binding, wanted, platform, self._set_up_cache)
-            supervisor = Supervisor(launch, title, conditions.package_files, on_device=platform == "gpu")
+            supervisor = Supervisor(
+                launch, title, conditions.package_files, on_device=platform == "gpu", is_published=is_published
+            )
             with self._lock:
                 if self._closed:
                     raise AbortedError
                 self._supervisors.append(supervisor)
             identity = supervisor.start()
 
-        is_published = not wanted.files and not wanted.native
         if is_published and not wanted.version.startswith(identity.ort_version.partition("-")[0]):
             raise MachineError(
                 f"{title} loaded ONNX Runtime {identity.ort_version}, from {identity.native_path}",

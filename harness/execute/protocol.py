@@ -11,6 +11,8 @@ from ort_parity.core.values.tensor_store import Value
 
 S = TypeVar("S")
 
+START_VARIABLE = "ORT_PARITY_WORKER"
+
 # A step as a worker gets it. A file is a key into Request.files, and a value refers to the run folder's tensors.
 StagedStep: TypeAlias = (
     steps.NewOptions
@@ -54,7 +56,7 @@ class Launch(Struct, frozen=True):
 
 
 class Start(Struct, frozen=True):
-    """What a worker is told on its command line."""
+    """What a worker is told as it starts, in START_VARIABLE."""
 
     launch: Launch
     channel_descriptor: int
@@ -62,6 +64,8 @@ class Start(Struct, frozen=True):
     stage_descriptor: int
     # Whether to find out which ONNX Runtime it has loaded, which starts ONNX Runtime's environment.
     identify: bool
+    # The user's own values of the variables that only the worker's start needed. None for one that was not set.
+    users_variables: dict[str, bytes | None]
 
 
 class Request(Struct, Generic[S], frozen=True):

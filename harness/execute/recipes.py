@@ -2,7 +2,7 @@
 
 import importlib
 from pathlib import Path
-from typing import Protocol, cast
+from typing import NamedTuple, Protocol, cast
 
 from ort_parity.bindings import WHEEL_BINDING
 from ort_parity.execute.protocol import Launch
@@ -11,8 +11,21 @@ from ort_parity.provision.cache import Cache
 from ort_parity.provision.packages import PackageRequest
 
 
+class StartFaults(NamedTuple):
+    """How a binding's worker fails to start. Each binding's recipe has one, as START_FAULTS."""
+
+    # A pattern for what is said when the runtime works and ONNX Runtime's package does not load.
+    package_wording: str
+    # A pattern for the names of the variables by which a user can stop the runtime.
+    variables: str
+    # For a runtime that fails with none of them set.
+    remedy: str
+
+
 class Recipe(Protocol):
     """What each binding's `recipe` module provides."""
+
+    START_FAULTS: StartFaults
 
     def check_packages(self, files: tuple[Path, ...]) -> None:
         """Raises InputError unless these are all that the binding needs."""

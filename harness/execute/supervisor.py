@@ -79,12 +79,19 @@ class Supervisor:
     """Runs one binding's checks in a shared worker or in fresh ones. Only `abort` may be called from another thread."""
 
     def __init__(
-        self, launch: Launch, package_title: str, package_files: Sequence[Stamp] = (), *, on_device: bool = False
+        self,
+        launch: Launch,
+        package_title: str,
+        package_files: Sequence[Stamp] = (),
+        *,
+        on_device: bool = False,
+        is_published: bool = True,
     ) -> None:
         """`package_files` are those of the user's own build of the binding, if it is one."""
         self._launch = launch
         self._package_title = package_title
         self._package_files = package_files
+        self._is_published = is_published
         # A failure to close may leave something open, and an error on a device sticks to its process.
         self._spoiling_stages = ("close", "run") if on_device else ("close",)
         self._identity: Identity | None = None
@@ -230,7 +237,7 @@ class Supervisor:
             # Redacted before it is cut, since a secret is known by the text around it.
             last_words = redact(log.decode(errors="replace")).strip()[-300:]
             failure = Failed("package", f"{str(error) or 'it hung'}: {last_words}")
-        return error_at_start(failure, log, self._launch.binding, self._package_title)
+        return error_at_start(failure, log, self._launch.binding, self._package_title, is_published=self._is_published)
 
     def _exchange(self, worker: _Worker, job: Job) -> LoggedObservation:
         began = time.time_ns()

@@ -2,10 +2,8 @@
 
 import gc
 import importlib
-import json
 import os
 import socket
-import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
@@ -18,7 +16,18 @@ from ort_parity.errors import MachineError
 from ort_parity.execute.adapter import Adapter
 from ort_parity.execute.interpreter import Interpreter
 from ort_parity.execute.leftovers import Leftovers
-from ort_parity.execute.protocol import Failed, Launch, Observed, Ready, Request, StagedStep, Start, encode, storable
+from ort_parity.execute.protocol import (
+    START_VARIABLE,
+    Failed,
+    Launch,
+    Observed,
+    Ready,
+    Request,
+    StagedStep,
+    Start,
+    encode,
+    storable,
+)
 from ort_parity.execute.python_path import append_other_entries
 from ort_parity.host import this_process
 from ort_parity.host.environment import set_variables
@@ -34,17 +43,16 @@ class _PackageError(Exception):
     """The binding's package or runtime does not load."""
 
 
-def main(start_json: str, variables_json: str) -> None:
-    """Runs the worker. Any exception is reported, so that the controller never takes it for a crash of the binding.
-
-    The second argument holds the user's own values of the variables that the worker was started with others of.
-    """
-    start = msgspec.json.decode(os.fsencode(start_json), type=Start)
+def main() -> None:
+    """Runs the worker. Any exception is reported, so that the controller never takes it for a crash of the binding."""
+    start = msgspec.json.decode(os.fsencode(os.environ.pop(START_VARIABLE)), type=Start)
+    users_variables = {
+        name: None if value is None else os.fsdecode(value) for name, value in start.users_variables.items()
+    }
     channel = socket.socket(fileno=start.channel_descriptor)
     channel.set_inheritable(False)
     try:
         this_process.prepare_to_crash()
-        users_variables = json.loads(variables_json)
         append_other_entries(users_variables["PYTHONPATH"] or "")
         stage = SharedWord(start.stage_descriptor)
         adapter, identity = _start_binding(start)
@@ -126,4 +134,4 @@ def _describe_failure(error: Exception) -> Failed:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

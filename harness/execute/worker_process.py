@@ -1,6 +1,5 @@
 """The controller's end of one worker process: its channel, its log and its deadlines."""
 
-import json
 import os
 import selectors
 import socket
@@ -12,13 +11,14 @@ from typing import cast
 import msgspec
 
 from ort_parity.core.steps import Stage
-from ort_parity.execute.protocol import Failed, Launch, Observed, Ready, Reply, Start
+from ort_parity.execute.protocol import START_VARIABLE, Failed, Launch, Observed, Ready, Reply, Start
 from ort_parity.execute.python_path import installed_entries
 from ort_parity.host.environment import users_variables
 from ort_parity.host.limits import out_of_memory_kills, shortage_behind_exit
 from ort_parity.host.mappings import SharedWord
 from ort_parity.host.processes import Child, describe_exit
-from ort_parity.host.this_process import allocator_variables
+from ort_parity.host.this_process import poisoning_variables
+from ort_parity.host.user_folders import folder_to_start_in
 
 # Of a flood, a log keeps this much from each end.
 _LOG_END_BYTES = 32 << 10
@@ -149,15 +149,17 @@ class WorkerProcess:
         starting = {
             "OPENBLAS_NUM_THREADS": "1",
             "PYTHONPATH": installed_entries(users.get("PYTHONPATH", "")),
-            **allocator_variables(users),
+            **poisoning_variables(users),
         }
-        start = Start(launch, channel, self._stage.descriptor, identify)
+        restoring = {name: os.fsencode(users[name]) if name in users else None for name in starting}
+        start = Start(launch, channel, self._stage.descriptor, identify, restoring)
         # -P keeps the working folder off the module path. The paths in a request are UTF-8, whatever the locale.
         command = [sys.executable, "-P", "-u", "-X", "utf8", "-m", "ort_parity.execute.worker"]
-        # By ASCII escapes, since a variable need not be UTF-8.
-        arguments = [os.fsdecode(msgspec.json.encode(start)), json.dumps({name: users.get(name) for name in starting})]
         env = {**users, **starting, "ORT_DISABLE_TELEMETRY": "1", **launch.env}
-        return Child([*command, *arguments], env, output, pass_fds=(channel, self._stage.descriptor), inherit=False)
+        # In a variable, since a runtime's options may hold a password and any user can read a command line.
+        env[START_VARIABLE] = os.fsdecode(msgspec.json.encode(start))
+        descriptors = (channel, self._stage.descriptor)
+        return Child(command, env, output, cwd=folder_to_start_in(), pass_fds=descriptors, inherit=False)
 
     def _next_reply(self, deadline: float) -> Ready | Observed | None:
         """None once the worker has gone."""

@@ -33,7 +33,7 @@ class _LibraryInfo(ctypes.Structure):
 _LibraryVisitor = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.POINTER(_LibraryInfo), ctypes.c_size_t, ctypes.c_void_p)
 
 
-def allocator_variables(users: Mapping[str, str]) -> dict[str, str]:
+def poisoning_variables(users: Mapping[str, str]) -> dict[str, str]:
     """What a worker must be started with, beside these of the user's, for `fill_new_memory` to reach everything."""
     # Memory from the per-thread cache would escape it. Huge pages make large tensors cheap to touch.
     tunables = ["glibc.malloc.hugetlb=1", users.get("GLIBC_TUNABLES"), "glibc.malloc.tcache_count=0"]

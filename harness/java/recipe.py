@@ -6,8 +6,8 @@ from pathlib import Path
 
 from ort_parity.core.values.digests import digest_of_file
 from ort_parity.errors import InputError
-from ort_parity.execute.failures import StartFaults
 from ort_parity.execute.protocol import Launch
+from ort_parity.execute.recipes import StartFaults
 from ort_parity.host.target import RUNTIME_ID, library_file
 from ort_parity.java.jvm_flags import OPTION_VARIABLES, tool_flags, worker_flags
 from ort_parity.java.toolchain import JVM_LIBRARY, OLDEST_JAVA, TOOL_VARIABLES, find_java_home, provision_jdk

@@ -5,8 +5,8 @@ import sysconfig
 from pathlib import Path
 
 from ort_parity.errors import InputError
-from ort_parity.execute.failures import StartFaults
 from ort_parity.execute.protocol import Launch
+from ort_parity.execute.recipes import StartFaults
 from ort_parity.provision.bundling import BundledRuntime
 from ort_parity.provision.cache import Cache
 from ort_parity.provision.packages import PackageRequest, file_names

@@ -4,7 +4,6 @@ import shutil
 
 import pytest
 
-from ort_parity.execute import worker_process
 from ort_parity.provision.cache import Cache
 from support import COMMAND, run_cli, save, unary_case
 
@@ -95,7 +94,6 @@ def test_a_setting_that_stops_any_program_is_named(cli, model, binding, variable
     assert variable in gap.partition("or unset ")[2]
 
 
-@pytest.mark.xfail(not hasattr(worker_process, "folder_to_start_in"), reason="workers start in ours", strict=True)
 def test_full_paths_need_no_working_folder(model, tmp_path):
     command = after("mkdir gone && cd gone && rmdir ../gone")
     result = run_cli(tmp_path, "check", model, "--out", tmp_path / "run", command=command)
