@@ -222,6 +222,8 @@ def _run_routes() -> Iterator[Check]:
         # With one thread there is nowhere to run it.
         threads = SetOption("intra_op_num_threads", 2)
         yield inference(f"session/async/{name}", case, threads, route="async", into=into, terms=needing("async-run"))
+    strings = carrying.identity(ordinary("string", (2,)))
+    yield inference("session/io-binding/strings", strings, route="io-binding", terms=needing("io-binding"))
 
 
 def _threads() -> Iterator[Check]:

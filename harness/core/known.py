@@ -37,7 +37,9 @@ class Symptom(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
 
     outcome: PredictedOutcome
     fragment: str = ""
-    trait: Literal["", "emoji-or-nul-input", "emoji-or-nul-output", "empty-optional-output", "decimal-comma"] = ""
+    trait: Literal[
+        "", "emoji-or-nul-input", "emoji-or-nul-output", "empty-optional-output", "other-output-type", "decimal-comma"
+    ] = ""
 
 
 class KnownDifference(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):

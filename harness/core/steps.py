@@ -174,8 +174,8 @@ class Run(Step, Generic[V], frozen=True):
     session: str = ""
     route: RunRoute = "usual"
     options: RunOptions | None = None
-    # The buffers that the caller supplies on the `preallocated` and `async` routes. With none, a run by the usual
-    # route first shows what buffers are needed.
+    # The buffers that the caller supplies on the `preallocated` and `async` routes. With none, a usual run of
+    # another session first shows what buffers are needed.
     into: Mapping[str, V] = {}
     # False leaves the outputs for a later Read.
     read: bool = True

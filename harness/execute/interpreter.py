@@ -58,6 +58,7 @@ class Interpreter:
         self._providers = ProviderSteps(adapter, self._objects, self._scratch)
         # By name: a session's place among the open ones.
         self._session_index: dict[str, int] = {}
+        self._openings: dict[str, steps.OpenSession[str]] = {}
         # Bindings borrow these bytes and do not copy them.
         self._input_memory: list[Data] = []
         self._initializer_memory: list[Data] = []
@@ -220,9 +221,14 @@ class Interpreter:
 
     def _open_session(self, step: steps.OpenSession[str]) -> None:
         self._session_index[step.name] = len(self._objects.all("session"))
+        self._openings[step.name] = step
+        self._objects.close_all("trial-session")
+        self._objects.add("session", self._new_session(step))
+
+    def _new_session(self, step: steps.OpenSession[str]) -> Handle:
         options = self._objects.options()
         with self._running_ops():
-            self._objects.add("session", self._adapter.open_session(options, self._path(step.model), step.source))
+            return self._adapter.open_session(options, self._path(step.model), step.source)
 
     def _read_options(self, step: steps.ReadOptions) -> None:
         for key, text in self._providers.read(step).items():
@@ -267,22 +273,26 @@ class Interpreter:
         self._input_memory.clear()
         into = self._new_values(self._output_buffers(step), step.route)
         feed = self._load(step.inputs)
-        self._call(step.session, Call(self._new_values(feed, step.route), step.outputs, step.route, step.options, into))
+        call = Call(self._new_values(feed, step.route), step.outputs, step.route, step.options, into)
+        self._call(self._session(step.session), call)
         # Reading a large input again is not free, and ONNX Runtime's own ops leave theirs alone.
         if self._has_library:
             self._overwritten += [name for name, data in feed.items() if was_overwritten(data, step.inputs[name])]
         if step.read:
             self._record_outputs(self._objects.newest("outputs"), step.label)
 
-    def _call(self, session: str, call: Call) -> None:
+    def _call(self, session: Handle, call: Call) -> None:
         with self._running_ops():
-            self._objects.add("outputs", self._adapter.run(self._session(session), call))
+            self._objects.add("outputs", self._adapter.run(session, call))
 
     def _output_buffers(self, step: steps.Run[Value]) -> dict[str, Data]:
-        if step.into or step.route not in ("preallocated", "async"):
+        if step.into or step.route not in self._adapter.routes_with_buffers:
             return self._load(step.into)
+        # In a session of its own, so that the one under test draws the random numbers of a first run.
+        if not self._objects.all("trial-session"):
+            self._objects.add("trial-session", self._new_session(self._openings[step.session]))
         trial = Call(self._new_values(self._load(step.inputs), "usual"), step.outputs)
-        self._call(step.session, trial)
+        self._call(self._objects.newest("trial-session"), trial)
         buffers = {name: blank_like(data) for name, data in self._adapter.read(self._objects.newest("outputs"))}
         self._objects.close_all("outputs", "inputs")
         return buffers

@@ -5,10 +5,11 @@ from typing import Literal, TypeAlias
 from ort_parity.execute.adapter import Adapter, Handle
 
 # A run's inputs are one dict of values. `kept` is whatever must outlive the options.
-Kind: TypeAlias = Literal["outputs", "inputs", "session", "options", "kept"]
+# A `trial-session` only shows what buffers another's outputs need.
+Kind: TypeAlias = Literal["outputs", "inputs", "trial-session", "session", "options", "kept"]
 
 # The order in which the bindings' documentation says to close things.
-_CLOSING_ORDER: tuple[Kind, ...] = ("outputs", "inputs", "session", "options", "kept")
+_CLOSING_ORDER: tuple[Kind, ...] = ("outputs", "inputs", "trial-session", "session", "options", "kept")
 
 
 class OpenObjects:

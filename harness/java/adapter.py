@@ -43,6 +43,7 @@ class JavaAdapter:
     """The Java binding. `Adapter` says what each method does."""
 
     native_library = "libonnxruntime.so"
+    routes_with_buffers: tuple[RunRoute, ...] = ("preallocated",)
     echoes_options = True
     poison_byte = 0xC2
 

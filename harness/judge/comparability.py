@@ -76,7 +76,7 @@ def parallel_threads(stored: StoredObservation) -> int:
 
 def thread_count(stored: StoredObservation) -> int:
     """How many threads ONNX Runtime had for one op."""
-    chosen = setup_of(stored.check).session_options.get("intra_op_num_threads")
+    chosen = setup_of(stored.check, stored.binding).session_options.get("intra_op_num_threads")
     if isinstance(chosen, int) and chosen:
         return chosen
     machine = stored.run.header.machine

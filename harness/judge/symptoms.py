@@ -4,7 +4,8 @@ import re
 from typing import assert_never
 
 from ort_parity.core.known import KnownDifference, Symptom
-from ort_parity.core.values.tensor_store import Compound, TensorStore, Value, tensors_in
+from ort_parity.core.values.tensor_store import Compound, Tensor, TensorStore, Value, tensors_in
+from ort_parity.judge.compare.values import NamedValues
 from ort_parity.judge.evidence import Evidence, StoredObservation
 
 # NUL, or the first byte of a character outside the Basic Multilingual Plane.
@@ -28,18 +29,35 @@ def _shows(symptom: Symptom, evidence: Evidence, suspect: StoredObservation) -> 
             return any(_has_emoji_or_nul(value, store) for value, store in _values_it_lacks(evidence, suspect))
         case "empty-optional-output":
             return any(value == Compound("none") for value, _ in _values_it_lacks(evidence, suspect))
+        case "other-output-type":
+            return _has_other_output_type(evidence, suspect)
         case "decimal-comma":
             return suspect.observation.decimal_point != "."
     assert_never(symptom.trait)
 
 
+def _other_sides(evidence: Evidence) -> list[NamedValues]:
+    """Each observation's values, and the expected ones."""
+    sides = [stored.values for stored in evidence.observations]
+    return [*sides, evidence.expected] if evidence.expected else sides
+
+
 def _values_it_lacks(evidence: Evidence, suspect: StoredObservation) -> list[tuple[Value, TensorStore]]:
-    """What the other bindings gave and the suspect did not."""
+    """What the other bindings gave, or what was expected, and the suspect did not give."""
     own = list(suspect.observation.values.values())
     lacked = []
-    for other in evidence.observations:
-        lacked += [(value, other.run.tensors) for value in other.observation.values.values() if value not in own]
+    for side in _other_sides(evidence):
+        lacked += [(value, side.store) for value in side.values.values() if value not in own]
     return lacked
+
+
+def _has_other_output_type(evidence: Evidence, suspect: StoredObservation) -> bool:
+    for side in _other_sides(evidence):
+        for name, value in side.values.items():
+            own = suspect.observation.values.get(name)
+            if isinstance(own, Tensor) and isinstance(value, Tensor) and own.type != value.type:
+                return True
+    return False
 
 
 def _has_emoji_or_nul(value: Value, store: TensorStore) -> bool:

@@ -16,6 +16,7 @@ from ort_parity.core.steps import (
     EnableProfiling,
     NewOptions,
     PoisonMemory,
+    Run,
     SetOption,
     Step,
     TimeLoading,
@@ -127,6 +128,8 @@ class ModelPlan:
             # The usual routes leave the outputs to ONNX Runtime's own memory, and lend the op the caller's inputs.
             steps += [*_CLOSING, NewOptions(), PoisonMemory()]
             steps += self._opening(provider, model, _USUAL_ROUTES, *_FRESH_MEMORY)
+            # So that the runs that count find whatever an op has written over the model's own weights.
+            steps.append(Run(self._feeds[0], read=False))
             steps += self._runs(labels.POISONED, _USUAL_ROUTES)
         return Check(self._spec.check_id(provider), steps, self._expected_outputs(), terms)
 

@@ -165,3 +165,10 @@ def test_a_string_normalizer_runs_on_any_machine_and_javas_refusal_has_its_cause
     check(model, inputs=model.inputs, expected=model.outputs).assert_parity()
     (finding,) = check(model, inputs={"x": ["\U0001f600"]}, bindings="java").report.checks
     assert (finding.verdict, finding.known) == ("wrong", ["java-sends-modified-utf8"])
+
+
+def test_finding_the_size_of_the_buffers_draws_none_of_the_models_random_numbers(cli, bindings, tmp_path):
+    x = np.zeros(8, np.float32)
+    model = save(case(node("RandomUniformLike", "x", "y", seed=1.0), {"x": x}, {"y": x}), tmp_path / "m.onnx")
+    result = cli("check", model, "--route", "async", "--iterations", "2")
+    assert (result.status, result.check["verdict"]) == (0, "match")

@@ -1,12 +1,15 @@
 """Each kind of fault, planted in a real op library and run in the real bindings."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from ort_parity.catalogue.building import inference
 from ort_parity.core.check import Check, outputs
+from ort_parity.core.graph import node
 from ort_parity.core.steps import OpenSession, Run
-from support import BINDINGS, ROOT, fault_case, register_step, save, unary_case
+from support import BINDINGS, ROOT, fault_case, fault_node, register_step, save, unary_case
 
 EVERYWHERE = " ".join(BINDINGS)
 
@@ -132,6 +135,14 @@ def test_an_op_that_writes_to_its_input_in_one_binding(check_fault, binding):
 def test_an_op_that_writes_to_its_input_fails_with_no_other_binding_to_compare(check_fault):
     result = check_fault("scribble", "java", "-b", "java")
     assert (result.status, result.check["verdict"]) == (1, "wrong")
+
+
+def test_an_op_that_writes_to_a_weight_in_one_binding(cli, faults, tmp_path):
+    case = fault_case("scribble", "java")
+    nodes = [fault_node("scribble", "java", "w", "same"), node("Add", "x same", "y")]
+    model = save(replace(case.model, nodes=nodes, initializers={"w": case.inputs["x"]}), tmp_path / "m.onnx")
+    result = cli("check", model, "--library", faults, "--session-option", "optimization_level=disable")
+    assert (result.status, result.check["verdict"], result.check["departing"]) == (1, "differ", ["java"])
 
 
 @pytest.mark.parametrize("size", [6, 100_000])

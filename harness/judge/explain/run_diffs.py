@@ -9,6 +9,7 @@ from ort_parity.judge.changes import ChangeKind
 from ort_parity.judge.comparability import parallel_threads
 from ort_parity.judge.conclusion import Conclusion
 from ort_parity.judge.diff_report import DiffReport
+from ort_parity.judge.explain.causes import explanation_of, known_causes
 from ort_parity.judge.explain.changes import describe_changes
 from ort_parity.judge.explain.checks import known_summary, tolerances_in_force, why_not_run
 from ort_parity.judge.explain.failures import describe_fault
@@ -54,15 +55,22 @@ def describe_run_diff(diff: RunDiff) -> DiffReport:
     sections[_SETUP] = _setup_lines(diff)
     for check in diff.shared:
         for heading, line in _lines(check):
-            sections[heading].append(" ".join(line.split()))
+            cause = _cause(check.new, diff) if heading == _NEW else ""
+            sections[heading].append(" ".join(f"{line}{cause}".split()))
     for added in diff.added:
         sections[_ADDED].append(_id(added))
         if added.faults:
-            sections[_NEW].append(f"{_id(added)}: {describe_fault(added, added.faults[0])[0]}")
+            sections[_NEW].append(f"{_id(added)}: {describe_fault(added, added.faults[0])[0]}{_cause(added, diff)}")
     sections[_GONE] = list(map(_id, diff.gone))
     sections[_NEW] += [f"{fault.binding} {ending(fault.observation)}" for fault in diff.new_exit_faults]
     filled = {heading: lines for heading, lines in sections.items() if lines}
     return DiffReport(filled, _answer(diff), diff.exit_status)
+
+
+def _cause(check: JudgedCheck, diff: RunDiff) -> str:
+    """What follows a new difference that looks like a known one."""
+    causes = known_causes(check, diff.new.releases[0].predictions)
+    return f". Known cause: {explanation_of(causes)}" if causes else ""
 
 
 def _id(check: JudgedCheck) -> str:

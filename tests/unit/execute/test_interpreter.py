@@ -29,6 +29,8 @@ class BindingsOwnError(Exception):
 class FakeAdapter:
     """Does nothing, except raise from one method."""
 
+    routes_with_buffers = ()
+
     def __init__(self, method="", error=None):
         self._method, self._error = method, error
 
