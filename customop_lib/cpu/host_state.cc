@@ -55,6 +55,8 @@ std::string Signals() {
   sigset_t blocked;
   pthread_sigmask(SIG_BLOCK, nullptr, &blocked);
   for (int number = 1; number < NSIG; ++number) {
+    // .NET takes this one when a program first writes to its console, so it says nothing about the host.
+    if (number == SIGCONT) continue;
     struct sigaction action;
     if (sigaction(number, nullptr, &action) != 0) continue;
     const std::string name = std::to_string(number);

@@ -129,7 +129,7 @@ class ModelPlan:
             steps += [*_CLOSING, NewOptions(), PoisonMemory()]
             steps += self._opening(provider, model, _USUAL_ROUTES, *_FRESH_MEMORY)
             # So that the runs that count find whatever an op has written over the model's own weights.
-            steps.append(Run(self._feeds[0], read=False))
+            steps.append(Run(self._feeds[0], label=labels.POISONED, read=False))
             steps += self._runs(labels.POISONED, _USUAL_ROUTES)
         return Check(self._spec.check_id(provider), steps, self._expected_outputs(), terms)
 

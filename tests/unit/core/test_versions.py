@@ -49,7 +49,7 @@ def test_what_is_no_version_or_unsafe_in_a_command_is_refused(typed):
 
 
 def test_a_release_that_is_too_old_is_refused():
-    with pytest.raises(InputError, match=r"too old\. Choose 1\.20 or later"):
+    with pytest.raises(InputError, match=r"too old\. Choose 1\.16 or later"):
         full_version("1.9.0")
 
 
