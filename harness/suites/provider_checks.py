@@ -9,7 +9,6 @@ from ort_parity.core.values.data import Fact
 from ort_parity.core.values.onnx_protos import pb
 from ort_parity.errors import InputError, choices_remedy
 from ort_parity.providers.registry import ADDED_PROVIDERS, PROVIDERS, chain, providers_in
-from ort_parity.suites.model_nodes import all_nodes as all_nodes
 from ort_parity.suites.model_nodes import custom_ops, nodes_of
 
 # By provider: its options' keys and values.

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ort_parity.core.values.data import Data, Group
 from ort_parity.core.values.onnx_protos import pb
 from ort_parity.core.values.value_types import type_of_data, write_type
-from ort_parity.suites.provider_checks import all_nodes
+from ort_parity.suites.model_nodes import all_nodes
 
 # Before this, every initializer had to be an input too.
 _OLDEST_IR_VERSION = 4
