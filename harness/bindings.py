@@ -58,6 +58,8 @@ class Binding:
     templates: Mapping[str, str] = field(default_factory=dict)
     # For `repro`: how its API sets each session setting that takes a plain value.
     setters: Mapping[str, str] = field(default_factory=dict)
+    # The ways of running, as steps spell them, in which the caller must supply a buffer for each output.
+    routes_with_buffers: tuple[str, ...] = ("preallocated",)
     # It sits out a check of any other route.
     routes: tuple[Route, ...] = ()
 

@@ -66,7 +66,6 @@ class _LibraryHandle:
 class DotnetAdapter:
     """The .NET binding. `Adapter` says what each method does."""
 
-    routes_with_buffers: tuple[RunRoute, ...] = ("preallocated", "async")
     echoes_options = False
     poison_byte = 0x3D
     native_library = "libonnxruntime.so"

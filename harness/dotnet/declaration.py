@@ -14,6 +14,7 @@ BINDING = Binding(
         "enable_cpu_mem_arena": "EnableCpuMemArena",
         "log_id": "LogId",
     },
+    routes_with_buffers=("preallocated", "async"),
     routes=(
         "library-by-handle",
         "dimension-by-denotation",

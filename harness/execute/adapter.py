@@ -74,8 +74,6 @@ class Adapter(Protocol):
     echoes_options: bool
     # What PoisonMemory fills with. Chosen so that no two bindings' read as floats of like size or sign.
     poison_byte: int
-    # The routes on which the caller must supply a buffer for each output.
-    routes_with_buffers: tuple[RunRoute, ...]
 
     def lacks_symbol(self, name: str) -> bool:
         """Whether a plain program would lack this symbol of Python's, which is here only because of the bridge."""

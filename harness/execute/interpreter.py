@@ -11,6 +11,7 @@ from typing import assert_never
 
 from msgspec.structs import replace
 
+from ort_parity.bindings import declaration
 from ort_parity.core import steps
 from ort_parity.core.manifest import new_scratch_folder
 from ort_parity.core.observation import Costs, Observation, PlacedNode
@@ -286,7 +287,7 @@ class Interpreter:
             self._objects.add("outputs", self._adapter.run(session, call))
 
     def _output_buffers(self, step: steps.Run[Value]) -> dict[str, Data]:
-        if step.into or step.route not in self._adapter.routes_with_buffers:
+        if step.into or step.route not in declaration(self._request.binding).routes_with_buffers:
             return self._load(step.into)
         # In a session of its own, so that the one under test draws the random numbers of a first run.
         if not self._objects.all("trial-session"):

@@ -74,7 +74,7 @@ class Request(Struct, Generic[S], frozen=True):
     folder: str
     steps: S
     files: dict[str, str]
-    binding: str = ""
+    binding: str
     # The bundled library is known to leave nothing behind. A user's must be watched.
     has_users_library: bool = False
 

@@ -43,7 +43,6 @@ class JavaAdapter:
     """The Java binding. `Adapter` says what each method does."""
 
     native_library = "libonnxruntime.so"
-    routes_with_buffers: tuple[RunRoute, ...] = ("preallocated",)
     echoes_options = True
     poison_byte = 0xC2
 

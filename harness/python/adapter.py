@@ -58,7 +58,6 @@ class _Result:
 class PythonAdapter:
     """The Python binding. `Adapter` says what each method does."""
 
-    routes_with_buffers: tuple[RunRoute, ...] = ("preallocated",)
     echoes_options = False
     poison_byte = 0x4B
     native_library = _COMPILED_MODULE

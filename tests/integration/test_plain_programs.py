@@ -24,7 +24,7 @@ from ort_parity.models.arithmetic import one_then_two
 from ort_parity.models.samples import ordinary
 from ort_parity.provision.cache import Cache
 from ort_parity.store.reader import open_runs
-from support import fault_case, save
+from support import fault_case, save, unary_case
 from support.plain.batch import Batch, first_observations
 from support.plain.printed import disagreements
 
@@ -117,6 +117,8 @@ def checks_by_every_route():
             # Python's run_async never calls back with an output that NumPy has no type for.
             if not (route == "async" and name.startswith("bfloat16")):
                 yield inference(f"{route}/{name}", case, SetOption("intra_op_num_threads", 2), route=route)
+    random = unary_case("RandomUniformLike", seed=1.0)
+    yield inference("preallocated/seeded-random", random, route="preallocated")
     case = one_then_two()
     yield inference("from-a-buffer", case, OpenSession(case.model, "buffer"))
     for route in ("handle", "function"):

@@ -79,9 +79,9 @@ def fault_case(fault, bindings, shape=(2, 3)):
     return case(fault_node(fault, bindings), {"x": x}, {"y": x})
 
 
-def unary_case(op="Relu", type="float32", shape=(2, 3)):
+def unary_case(op="Relu", type="float32", shape=(2, 3), **attributes):
     x = np.ones(shape, type)
-    return case(node(op, "x", "y"), {"x": x}, {"y": x})
+    return case(node(op, "x", "y", **attributes), {"x": x}, {"y": x})
 
 
 def register_step(path):

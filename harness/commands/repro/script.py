@@ -10,6 +10,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, TypeAlias, assert_never
 
+from msgspec.structs import replace
+
+from ort_parity.bindings import declaration
 from ort_parity.commands.repro.attachments import Attachments, Container, TensorFile
 from ort_parity.commands.repro.outputs import KnownOutputs, OutputTypes
 from ort_parity.commands.repro.plain_steps import damaged_step, plain_steps
@@ -23,7 +26,8 @@ _Kind: TypeAlias = Literal["outputs", "inputs", "buffers", "session", "options",
 _OF_A_RUN: tuple[_Kind, ...] = ("outputs", "inputs", "buffers")
 # The order in which the bindings' documentation says to close things.
 _CLOSING_ORDER: tuple[_Kind, ...] = (*_OF_A_RUN, "session", "options", "provider", "initializer", "library")
-_ROUTES_WITH_BUFFERS = ("preallocated", "async")
+# The name of a session that only shows what buffers another one's outputs need.
+_TRIAL = "trial"
 _SCRATCH = "{scratch}"
 
 
@@ -74,7 +78,7 @@ class _NothingOpenError(Exception):
 def write_script(check: StoredCheck, binding: str, attachments: Attachments, outputs: KnownOutputs) -> list[Statement]:
     """The statements of this binding's program. Copies the files that they name into the report."""
     own_steps = [step for step in plain_steps(check) if steps.is_taken_by(step, binding)]
-    writer = _ScriptWriter(own_steps, f"scratch-{binding}", attachments, outputs)
+    writer = _ScriptWriter(own_steps, binding, attachments, outputs)
     writer.enter("open")
     if not own_steps or not isinstance(own_steps[0], steps.WithoutEnvironment):
         writer.start_environment()
@@ -95,10 +99,11 @@ class _ScriptWriter:
     """Follows the steps, and keeps track of the variables that hold open objects."""
 
     def __init__(
-        self, own_steps: Sequence[StagedStep], scratch: str, attachments: Attachments, outputs: KnownOutputs
+        self, own_steps: Sequence[StagedStep], binding: str, attachments: Attachments, outputs: KnownOutputs
     ) -> None:
         self.statements: list[Statement] = []
-        self._scratch = scratch
+        self._scratch = f"scratch-{binding}"
+        self._routes_with_buffers = declaration(binding).routes_with_buffers
         self._attachments = attachments
         self._outputs = outputs
         self._labels = [step.label for step in own_steps if isinstance(step, steps.Run)]
@@ -110,6 +115,7 @@ class _ScriptWriter:
         # The variable of each session by its name in the steps, and of each provider's newest options.
         self._sessions: dict[str, str] = {}
         self._provider_options: dict[str, str] = {}
+        self._openings: dict[str, steps.OpenSession[str]] = {}
         self._profiled_sessions: set[str] = set()
 
     def add(self, statement: str, /, **arguments: Any) -> None:
@@ -299,6 +305,7 @@ class _ScriptWriter:
         self.start_environment()
         options = self._options()
         self._sessions[step.name] = self._declare("session")
+        self._openings[step.name] = step
         self.add(
             "open_session",
             session=self._sessions[step.name],
@@ -329,12 +336,17 @@ class _ScriptWriter:
 
     def _run(self, step: steps.Run[Value]) -> None:
         self.close_all(*_OF_A_RUN)
-        if step.route in _ROUTES_WITH_BUFFERS and not step.into:
-            trial = self._new_inference(step, "usual", None)
+        # Refuses a session that is not open.
+        self._session(step.session)
+        if step.route in self._routes_with_buffers and not step.into:
+            # A session of its own, so that the one under test draws the random numbers of a first run.
+            self._open_session(replace(self._openings[step.session], name=_TRIAL))
+            trial = self._new_inference(replace(step, session=_TRIAL), "usual", None)
             self._infer(trial, step.inputs)
             run = self._new_inference(step, step.route, step.options)
             self.add("blank_buffers", run=run, trial=trial)
             self.close_all(*_OF_A_RUN)
+            self._close(self._newest("session"))
             self._hold("buffers", run)
         else:
             run = self._new_inference(step, step.route, step.options)

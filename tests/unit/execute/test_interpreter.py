@@ -29,8 +29,6 @@ class BindingsOwnError(Exception):
 class FakeAdapter:
     """Does nothing, except raise from one method."""
 
-    routes_with_buffers = ()
-
     def __init__(self, method="", error=None):
         self._method, self._error = method, error
 
@@ -48,7 +46,9 @@ class FakeAdapter:
 @pytest.fixture
 def observe(tmp_path):
     def observe(adapter, *planned):
-        return Interpreter(adapter, Request(str(tmp_path), planned, {"file": "file"}), lambda stage: None).observe()
+        return Interpreter(
+            adapter, Request(str(tmp_path), planned, {"file": "file"}, "python"), lambda stage: None
+        ).observe()
 
     return observe
 

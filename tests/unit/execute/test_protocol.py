@@ -37,7 +37,7 @@ def test_every_bundled_step_reaches_a_worker_as_it_was_staged(tmp_path):
     TensorStore(tmp_path).folder.mkdir()
     stager, decoder = Stager(tmp_path, None), msgspec.json.Decoder(Request[Sequence[StagedStep]])
     for check in map(stager.stage, bundled_checks(["cpu", "cuda", "tensorrt"])):
-        assert msgspec.json.encode(decoder.decode(encode(Request("", check.steps, check.files))).steps) == bytes(
+        assert msgspec.json.encode(decoder.decode(encode(Request("", check.steps, check.files, ""))).steps) == bytes(
             check.steps
         )
     assert set(steps.Step.__subclasses__()) == {getattr(each, "__origin__", each) for each in StagedStep.__args__}
