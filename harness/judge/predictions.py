@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from itertools import chain
 from typing import Literal, NamedTuple
 
 from ort_parity.core.known import ALL_BINDINGS, Amendment, KnownDifference, Prediction, amend
@@ -54,6 +55,10 @@ class Predictions:
                     prefixes = tuple(_UP_TO_A_WILDCARD.findall(glob)[0] for glob in prediction.checks)
                     indexed = _IndexedPrediction(EntryPrediction(entry, prediction), prefixes)
                     self._index.setdefault((run, entry.binding), []).append(indexed)
+        self._all_prefixes = {
+            key: tuple(chain.from_iterable(each.id_prefixes for each in predictions))
+            for key, predictions in self._index.items()
+        }
 
     def about_binding(self, evidence: Evidence, stored: StoredObservation) -> list[EntryPrediction]:
         """What is predicted of this binding in this check."""
@@ -81,7 +86,10 @@ class Predictions:
         return [entry for entry in entries if shows_symptoms(entry, evidence, suspect) and _applies(entry, suspect)]
 
     def _matching(self, binding: str, stored: StoredObservation) -> Iterator[EntryPrediction]:
-        for indexed in self._index.get((stored.run, binding), ()):
+        # Most checks have no prediction, which this one test shows.
+        if not stored.check.id.startswith(self._all_prefixes.get((stored.run, binding), ())):
+            return
+        for indexed in self._index[stored.run, binding]:
             entry, prediction = indexed.made
             if (
                 stored.check.id.startswith(indexed.id_prefixes)

@@ -14,9 +14,10 @@ from ort_parity.suites.routes import routes_named_in_steps
 
 def setup_changes(old: JudgedCheck, new: JudgedCheck) -> Iterator[str]:
     """A phrase for each thing that changed, with its old and new value."""
-    before, after = _facts(old), _facts(new)
-    for name in {**before, **after}:
-        yield from _changes_in(name, before.get(name, {}), after.get(name, {}))
+    if not _is_same_work(old, new):
+        before, after = _facts(old), _facts(new)
+        for name in {**before, **after}:
+            yield from _changes_in(name, before.get(name, {}), after.get(name, {}))
     if old.evidence.check.expect != new.evidence.check.expect:
         yield "the expected outputs changed"
     if not old.evidence.observations or not new.evidence.observations:
@@ -34,6 +35,13 @@ def setup_changes(old: JudgedCheck, new: JudgedCheck) -> Iterator[str]:
     ):
         if old_value != new_value:
             yield f"{name}: {old_value or 'none'} to {new_value or 'none'}"
+
+
+def _is_same_work(old: JudgedCheck, new: JudgedCheck) -> bool:
+    """A quick way to see that no fact changed, as is so for most checks."""
+    before, after = old.evidence.check, new.evidence.check
+    is_same_check = (before.fingerprint, before.files, before.terms) == (after.fingerprint, after.files, after.terms)
+    return is_same_check and old.comparer.tolerances == new.comparer.tolerances
 
 
 def _changes_in(name: str, before: Mapping[str, str], after: Mapping[str, str]) -> Iterator[str]:
