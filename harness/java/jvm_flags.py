@@ -52,7 +52,8 @@ def worker_flags() -> list[str]:
 
 def tool_flags() -> list[str]:
     """The flags for a build tool's JVM, which is given none of the user's."""
-    return ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", *_fitting()]
+    # No collector, since a .mavenrc may choose another, and a JVM refuses two.
+    return ["-XX:TieredStopAtLevel=1", *_fitting()]
 
 
 def options_in(variable: str) -> list[str]:

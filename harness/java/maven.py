@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from ort_parity.java.jvm_flags import OPTION_VARIABLES, options_in, tool_flags
-from ort_parity.java.maven_proxies import write_settings_with_proxies
+from ort_parity.java.maven_proxies import has_own_proxy, write_settings_with_proxies
 from ort_parity.java.toolchain import TOOL_VARIABLES, find_maven
 from ort_parity.provision.cache import Cache
 from ort_parity.provision.network import proxies, write_authorities
@@ -32,9 +32,11 @@ def fetch_jar(builder: Builder, cache: Cache, home: Path, artifact: str, version
     # -U, or Maven would remember a failed download for a day.
     flags = ["-B", "-q", "-U", f"-Dort.artifact={artifact}", f"-Dort.version={version}"]
     if proxies().keys() & {"http", "https"}:
-        settings = builder.scratch / "global-settings.xml"
-        write_settings_with_proxies(_global_settings(builder, program, env), settings)
-        flags += ["--global-settings", settings.name]
+        global_settings = _global_settings(builder, program, env)
+        if not any(map(has_own_proxy, (Path.home() / ".m2/settings.xml", global_settings))):
+            copy = builder.scratch / "global-settings.xml"
+            env |= write_settings_with_proxies(global_settings, copy)
+            flags += ["--global-settings", copy.name]
     builder.run(
         [program, *flags],
         env=env,

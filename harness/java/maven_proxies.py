@@ -1,5 +1,7 @@
 """Tells Maven of the environment's proxy. It takes one that has a password only from a settings.xml."""
 
+import math
+from ipaddress import IPv4Network
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 from xml.etree import ElementTree
@@ -7,31 +9,52 @@ from xml.etree import ElementTree
 from ort_parity.errors import MachineError
 from ort_parity.provision.network import proxies
 
+# So that no file in the cache holds a password, even if the run is killed.
+_PASSWORD_VARIABLE = "ORT_PARITY_{scheme}_PROXY_PASSWORD"
 
-def write_settings_with_proxies(original: Path, copy: Path) -> None:
-    """Copies Maven's settings, if there are any, and adds the proxies after their own, which Maven then prefers."""
-    try:
-        settings = ElementTree.parse(original).getroot() if original.is_file() else ElementTree.Element("settings")
-    except ElementTree.ParseError as error:
-        raise MachineError(f"Maven's settings in {original} cannot be parsed ({error})", "Correct that file.") from None
-    # Maven would not know the tags by the prefixes that they would be written with.
-    settings.attrib.clear()
-    for element in settings.iter():
-        element.tag = element.tag.rpartition("}")[2]
+
+def has_own_proxy(settings_file: Path) -> bool:
+    """Whether these settings of Maven's choose a proxy. They then also say which hosts need none."""
+    listed = _read(settings_file).findall("proxies/proxy")
+    return any(proxy.findtext("active", "true").strip() != "false" for proxy in listed)
+
+
+def write_settings_with_proxies(original: Path, copy: Path) -> dict[str, str]:
+    """Copies Maven's settings, if there are any, and adds the proxies. Returns the variables that the copy names."""
+    settings = _read(original)
     listed = settings.find("proxies")
     if listed is None:
         listed = ElementTree.SubElement(settings, "proxies")
     urls = proxies()
     exempt_hosts = urls.pop("no", "").replace(",", " ").split()
+    variables = {}
     for scheme, url in urls.items():
         # Maven's settings have no way to name a SOCKS proxy.
-        if not url.startswith("socks"):
-            proxy = ElementTree.SubElement(listed, "proxy")
-            for tag, text in _describe(scheme, url, exempt_hosts).items():
-                ElementTree.SubElement(proxy, tag).text = text
-    # It may hold a password, for as long as Maven runs.
+        if url.startswith("socks"):
+            continue
+        fields = _describe(scheme, url, exempt_hosts)
+        if "password" in fields:
+            name = _PASSWORD_VARIABLE.format(scheme=scheme.upper())
+            variables[name] = fields["password"]
+            fields["password"] = f"${{env.{name}}}"
+        proxy = ElementTree.SubElement(listed, "proxy")
+        for tag, text in fields.items():
+            ElementTree.SubElement(proxy, tag).text = text
     copy.touch(0o600)
     ElementTree.ElementTree(settings).write(copy, encoding="utf-8")
+    return variables
+
+
+def _read(file: Path) -> ElementTree.Element:
+    try:
+        settings = ElementTree.parse(file).getroot() if file.is_file() else ElementTree.Element("settings")
+    except ElementTree.ParseError as error:
+        raise MachineError(f"Maven's settings in {file} cannot be parsed ({error})", "Correct that file.") from None
+    # Maven would not know the tags by the prefixes that they would be written with.
+    settings.attrib.clear()
+    for element in settings.iter():
+        element.tag = element.tag.rpartition("}")[2]
+    return settings
 
 
 def _describe(scheme: str, url: str, exempt_hosts: list[str]) -> dict[str, str]:
@@ -57,9 +80,23 @@ def _describe(scheme: str, url: str, exempt_hosts: list[str]) -> dict[str, str]:
 def _host_patterns(host: str) -> list[str]:
     """An item of NO_PROXY in Maven's terms, which have a wildcard but no ranges of addresses and no ports."""
     address, _, bits = host.partition("/")
-    if bits in ("8", "16", "24") and "." in address:
-        return [".".join([*address.split(".")[: int(bits) // 8], "*"])]
+    if bits and "." in address:
+        return _range_patterns(host)
     if address.count(":") == 1:
         address = address.partition(":")[0]
     domain = address.lstrip("*.")
     return [domain, f"*.{domain}"] if domain else ["*"]
+
+
+def _range_patterns(text: str) -> list[str]:
+    """A range of IPv4 addresses, as patterns that each end at a dot. None if it is no range."""
+    try:
+        network = IPv4Network(text, strict=False)
+    except ValueError:
+        return []
+    fixed_numbers = math.ceil(network.prefixlen / 8)
+    patterns = []
+    for part in network.subnets(new_prefix=8 * fixed_numbers):
+        numbers = str(part.network_address).split(".")[:fixed_numbers]
+        patterns.append(".".join([*numbers, "*"][:4]))
+    return patterns

@@ -30,7 +30,7 @@ def proxies() -> dict[str, str]:
     """The proxy's URL for `http` and for `https`, and under `no` the hosts that need none. Each only if it is set."""
     found = {}
     for scheme in ("http", "https"):
-        url = _proxy_variable(scheme) or _proxy_variable("all") or _of_pip("proxy")
+        url = _proxy_variable(scheme) or _proxy_variable("all") or readable_pip_setting("proxy")
         if url:
             found[scheme] = url if "://" in url else f"http://{url}"
     if _proxy_variable("no"):
@@ -40,7 +40,7 @@ def proxies() -> dict[str, str]:
 
 def write_authorities(scratch: Path) -> Path | None:
     """One PEM file of all the authorities that the system trusts or the user has named. None if there are none."""
-    named = [_of_pip("cert"), *(os.environ.get(variable, "") for variable in _AUTHORITY_VARIABLES)]
+    named = [readable_pip_setting("cert"), *(os.environ.get(variable, "") for variable in _AUTHORITY_VARIABLES)]
     places = [Path(place).expanduser() for paths in named for place in paths.split(os.pathsep) if place]
     certificates = []
     for place in dict.fromkeys([*places, *SYSTEM_STORES]):
@@ -79,7 +79,8 @@ def _is_sound(certificate: bytes) -> bool:
     return True
 
 
-def _of_pip(name: str) -> str:
+def readable_pip_setting(name: str) -> str:
+    """One of pip's settings, or "" if they cannot be read."""
     try:
         return pip_setting(name)
     except MachineError:

@@ -69,9 +69,10 @@ class Builder:
         if status == 0:
             log.unlink(missing_ok=True)
             return text
-        text = redact(text + inquire(text))
+        # A JVM repeats its options, which may hold a secret of any name and shape.
+        text = redact(re.sub(r"(?m)^(NOTE: )?Picked up .*\n", "", text) + inquire(text))
         log.write_text(text, encoding="utf-8")
-        lines = [line for line in text.splitlines() if line.strip() and not line.startswith("Picked up ")]
+        lines = [line for line in text.splitlines() if line.strip()]
         cause, remedy = _explain(lines or [f"the tool {describe_exit(status)}"], failure, remedy, remedies or {})
         raise MachineError(cause, f"{remedy} Log: {log}")
 

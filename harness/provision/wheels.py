@@ -6,7 +6,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from ort_parity.provision.network import network_variables
+from ort_parity.provision.network import network_variables, readable_pip_setting
 from ort_parity.provision.pip_settings import pip_setting
 from ort_parity.provision.tools import Builder, variables_like
 
@@ -15,11 +15,6 @@ _FEED_VARIABLES = re.compile(
     r"UV_(\w*INDEX\w*|FIND_LINKS|EXCLUDE_NEWER|OFFLINE|CONFIG_FILE|NO_(SYSTEM_)?CONFIG|KEYRING_PROVIDER|CREDENTIALS_DIR"
     r"|NATIVE_TLS|SYSTEM_CERTS|INSECURE_HOST|HTTP_\w+|REQUEST_TIMEOUT|CONCURRENT_\w+)"
 )
-# Each option of pip's, and the variables that say the same to uv.
-_PIP_OPTIONS = {
-    "index-url": ("UV_DEFAULT_INDEX", "UV_INDEX_URL"),
-    "client-cert": ("SSL_CLIENT_CERT",),
-}
 NO_SUCH_WHEEL = r"no version of|has no wheels|has no usable wheels|wheel is compatible with|dependency is incompatible"
 
 
@@ -54,7 +49,8 @@ def install_wheels(
 def _pip_options() -> dict[str, str]:
     """uv reads none of pip's settings, so this hands them over, unless uv has been given its own."""
     variables = {}
-    for option, names in _PIP_OPTIONS.items():
-        if not any(name in os.environ for name in names) and (value := pip_setting(option)):
-            variables[names[0]] = value
-    return variables
+    if not os.environ.keys() & {"UV_DEFAULT_INDEX", "UV_INDEX_URL"}:
+        variables["UV_DEFAULT_INDEX"] = pip_setting("index-url")
+    if "SSL_CLIENT_CERT" not in os.environ:
+        variables["SSL_CLIENT_CERT"] = readable_pip_setting("client-cert")
+    return {name: value for name, value in variables.items() if value}
