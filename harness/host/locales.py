@@ -79,16 +79,29 @@ def has_source(name: str) -> bool:
     return os.path.isfile(_source_of(name))  # noqa: PTH113 (pathlib's raises on a name that is too long)
 
 
+def can_compile(name: str) -> bool:
+    """Whether the machine has `localedef`, and the source of this language and territory."""
+    return bool(shutil.which("localedef")) and has_source(name)
+
+
 def compiling_command(name: str) -> list[str] | None:
     """The command that compiles the locale, less the folder to write. None if the machine lacks what that takes."""
-    localedef = shutil.which("localedef")
-    charset = _charset_of(name)
-    if not localedef or not has_source(name):
+    charmap = charmap_of(name)
+    if not can_compile(name):
         return None
+    if not any(path.name.removesuffix(".gz") == charmap for path in SOURCES.glob("charmaps/*")):
+        return None
+    return ["localedef", "--no-archive", "-i", str(_source_of(name)), "-f", charmap]
+
+
+def charmap_of(name: str) -> str:
+    """The locale's character set, as `localedef` spells it."""
+    charset = _plain_charset(_charset_of(name)) or "iso88591"
     for charmap in SOURCES.glob("charmaps/*"):
-        if _plain_charset(charmap.name.removesuffix(".gz")) == _plain_charset(charset):
-            return [localedef, "--no-archive", "-i", str(_source_of(name)), "-f", charmap.name.removesuffix(".gz")]
-    return None
+        if _plain_charset(charmap.name.removesuffix(".gz")) == charset:
+            return charmap.name.removesuffix(".gz")
+    # With no sources to look in, the two common kinds of name.
+    return re.sub("^ISO8859", "ISO-8859-", charset.upper().replace("UTF8", "UTF-8"))
 
 
 def archived_locales(archive: Path) -> dict[str, list[tuple[int, int]]]:

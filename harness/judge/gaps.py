@@ -17,6 +17,7 @@ def gaps_in(judged: JudgedRelease) -> Iterator[str]:
         if not run.header.seal:
             yield f"The run in {run.folder} did not finish. Run it again."
         yield from run.header.lacks.values()
+        yield from run.header.locale_problems
         for runtime in run.header.runtimes:
             if runtime.problem:
                 yield f"{runtime.binding} did not run. {runtime.problem}"

@@ -53,8 +53,11 @@ def provide_locale(name: str, cache: Cache) -> Path | None:
         return None
     folder_name = host.folder_name(name)
     command = host.compiling_command(name)
-    is_built = cache.find(LOCALE_ENTRY, folder_name)
-    if not is_built and not command and folder_name not in host.archived_locales(_all_locales(name, cache)):
+    needs_archive = not command and not cache.find(LOCALE_ENTRY, folder_name)
+    # A machine that can compile the language has every character set, so this one is misspelt.
+    if needs_archive and host.can_compile(name):
+        return None
+    if needs_archive and folder_name not in host.archived_locales(_all_locales(name, cache)):
         return None
 
     def build(builder: Builder) -> None:

@@ -91,6 +91,8 @@ class Header(Struct, kw_only=True, tag_field="kind", tag="run"):
     absent_locales: list[str] = []
     # Those that the models name, which the machine lacks and the workers were given.
     provided_locales: list[str] = []
+    # Why some locale could not be provided. The checks that need it did not run.
+    locale_problems: list[str] = []
     # By provider: what the machine lacks for it.
     lacks: dict[str, str] = {}
     known: list[KnownDifference] = []

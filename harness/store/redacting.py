@@ -17,6 +17,7 @@ Line = TypeVar("Line", ObservationLine, ExitFault)
 def redact_header(header: Header, redactor: Redactor) -> None:
     """Changes the header in place."""
     header.command = [redactor.redact(word) for word in header.command]
+    header.locale_problems = [redactor.redact(text) for text in header.locale_problems]
     header.lacks = {provider: redactor.redact(text) for provider, text in header.lacks.items()}
     header.runtimes = [replace(runtime, problem=redactor.redact(runtime.problem)) for runtime in header.runtimes]
     header.exit_faults = [redacted_line(fault, redactor) for fault in header.exit_faults]

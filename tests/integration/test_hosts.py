@@ -8,11 +8,12 @@ import pytest
 
 from ort_parity import Parity
 from ort_parity.catalogue.building import FRESH_PROCESS, inference, opening
-from ort_parity.core.check import Check
+from ort_parity.core.check import Check, Terms
 from ort_parity.core.graph import case, node
 from ort_parity.core.steps import Run, RunInThreads, SetOption
 from ort_parity.core.values.arrays import as_plain, strings
 from ort_parity.core.values.value_types import TensorType
+from ort_parity.errors import MachineError
 from ort_parity.host.locales import machine_has
 from ort_parity.models import environment
 from ort_parity.provision.cache import Cache
@@ -150,3 +151,25 @@ def test_a_library_that_relies_on_its_hosts_zlib_loads_where_a_plain_program_has
     outcomes = {line.binding: line.observation.outcome for line in stored.lines["host/zlib"]}
     # Every `java` launcher links zlib, and `dotnet` does not.
     assert (outcomes["java"], outcomes["dotnet"]) == ("ok", "error")
+
+
+def test_a_locale_that_is_provided_for_a_model_does_not_become_the_workers_own(cli, bindings, tmp_path):
+    absent = "fr_BE.UTF-8"
+    if machine_has(absent):
+        pytest.skip(f"this machine has {absent}")
+    swish = environment.hard_swish()
+    nodes = [*swish.model.nodes, node("StringNormalizer", "text", "lower", locale=absent)]
+    model = case(nodes, {**swish.inputs, "text": strings("a")}, {**swish.outputs, "lower": strings("a")})
+    result = cli("check", save(model, tmp_path / "m.onnx"), env={"LC_ALL": "", "LANG": absent})
+    assert (result.check["verdict"], result.report["bindings"]["java"]["loaded"][0]["locale"]) == ("match", "C")
+
+
+def test_a_locale_that_cannot_be_had_costs_only_its_own_checks(run, monkeypatch):
+    def refuse(name, cache):
+        raise MachineError(f"Cannot fetch the locale {name}", "Connect.")
+
+    monkeypatch.setattr("ort_parity.provision.locales.provide_locale", refuse)
+    swish = environment.hard_swish()
+    report = run(inference("a/usual", swish), inference("a/other", swish, terms=Terms(locale="xx_YY.UTF-8")))
+    assert (report.exit_status, [finding.verdict for finding in report.checks]) == (3, ["match", "not-run"])
+    assert report.gaps[0].startswith("Cannot fetch the locale xx_YY.UTF-8")

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from ort_parity.errors import InputError
+from ort_parity.host.locales import charmap_of
 from ort_parity.store.reader import StoredRun
 from ort_parity.store.records import StoredCheck
 
@@ -48,8 +49,4 @@ def locales_needed(run: StoredRun, check: StoredCheck) -> list[Locale]:
 
 def _locale(name: str) -> Locale:
     rest, at_sign, modifier = name.partition("@")
-    language, _, charset = rest.partition(".")
-    # localedef knows the character set only by its own spelling.
-    if charset.lower() == "utf8":
-        charset = "UTF-8"
-    return Locale(name, language + at_sign + modifier, charset or "ISO-8859-1")
+    return Locale(name, rest.partition(".")[0] + at_sign + modifier, charmap_of(name))

@@ -51,6 +51,7 @@ def new_header(
         locale=locales.name,
         absent_locales=locales.absent,
         provided_locales=locales.provided,
+        locale_problems=locales.problems,
         lacks=support.lacks,
         known=known,
         retired=sorted({entry.id for entry in bundled_differences()} - {entry.id for entry in known}),

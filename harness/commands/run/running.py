@@ -88,6 +88,7 @@ class _Execution:
         refuse_misspelt_keys(self._runnable, self._rounds, self._pool)
         library = self._settings.library or self._build_op_library()
         locales = RunLocales(self._settings.locale, [check.terms for check in self._runnable], self._pool.cache)
+        self._runnable = [check for check in self._runnable if locales.can_run(check.terms)]
         self._users_files.require_unchanged()
         with claimed(out, spare=[*self._settings.spare, *self._users_files.paths], keep_earlier=True):
             # Every round's header is written first, so that a folder that is cut short opens as unfinished.
