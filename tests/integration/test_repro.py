@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+import zipfile
 from itertools import pairwise
 from pathlib import Path
 
@@ -18,7 +19,7 @@ from ort_parity.dotnet.toolchain import DOTNET_ENV
 from ort_parity.java.toolchain import find_maven
 from ort_parity.models import environment
 from ort_parity.provision.cache import Cache
-from support import BINDINGS, fault_node, save
+from support import BINDINGS, ROOT, fault_case, fault_node, save
 from support.plain.batch import SOURCES
 from support.run_folders import forge
 
@@ -166,3 +167,19 @@ def test_an_error_ends_a_program_with_its_stage_and_status(cli, op_library, prog
         re.search(r"^error at run: status (\w+), ", text, re.MULTILINE)[1] for text in programs.printed.values()
     ]
     assert statuses == ["InvalidArgument", "ORT_INVALID_ARGUMENT", "InvalidArgument"]
+
+
+def test_a_library_from_a_wheel_comes_with_the_libraries_that_it_finds_there(cli, compile_library, bindings, tmp_path):
+    support = ROOT / "tests/support"
+    dependency = compile_library(support / "planted_dependency.cc", "-DOFFSET=0", "-Wl,-soname,libdependency.so")
+    linking = ("-DNEEDS_DEPENDENCY", str(dependency), "-Wl,-rpath,$ORIGIN/../ops.libs")
+    with zipfile.ZipFile(tmp_path / "ops.whl", "w") as wheel:
+        wheel.write(compile_library(support / "planted_faults.cc", *linking), "ops/libops.so")
+        wheel.write(dependency, "ops.libs/libdependency.so")
+    model = save(fault_case("none", ""), tmp_path / "modèle.onnx")
+    id = cli("check", model, "--library", "ops.whl", "-b", "python", "--route", "bytes").check["id"]
+    assert cli("repro", "parity-run", id, "--library", "ops.whl", "--out", "bug").status == 0
+    env = os.environ | {"PYTHONPATH": bindings["python"].settings["site"]}
+    printed = subprocess.check_output([sys.executable, "python/repro.py"], cwd=tmp_path / "bug", env=env, text=True)
+    assert "y = float[2, 3]" in printed
+    assert (tmp_path / "bug/model/model.onnx").is_file()

@@ -1,5 +1,6 @@
 """Copies a check's models, libraries and inputs into a bug report."""
 
+import os
 import shutil
 from collections import Counter
 from collections.abc import Mapping
@@ -12,6 +13,8 @@ from ort_parity.core.values.data import Fact, GroupKind, Shape
 from ort_parity.core.values.element_types import TYPES, ElementType
 from ort_parity.core.values.tensor_store import Compound, Tensor, Value
 from ort_parity.errors import InputError
+from ort_parity.host.loader import is_system_library, resolve_library
+from ort_parity.judge.setup import routes_in
 from ort_parity.store.confined import ConfinedFolder
 from ort_parity.store.contents import with_external_data
 from ort_parity.store.reader import StoredRun
@@ -43,6 +46,8 @@ class Attachments:
         self._check = check
         self._user_files = user_files
         self._folder = folder
+        # Whether some program reads the model's bytes itself, and does not hand its path to ONNX Runtime.
+        self._reads_model = not routes_in(check).isdisjoint(("bytes", "buffer"))
         # Where each has been copied to: files by key, and tensors by digest.
         self._files: dict[str, str] = {}
         self._tensors: dict[str, str] = {}
@@ -55,7 +60,9 @@ class Attachments:
             self._files_of_kind[kind] += 1
             number = self._files_of_kind[kind]
             subfolder = kind if number == 1 else f"{kind}-{number}"
-            if key in self._user_files:
+            if key in self._user_files and kind == "library":
+                name = self._copy_user_library(self._user_files[key].path, subfolder)
+            elif key in self._user_files:
                 name = self._copy_user_file(self._user_files[key], subfolder)
             else:
                 name = self._copy_staged_file(self._check.files[key], subfolder)
@@ -83,9 +90,23 @@ class Attachments:
         return TensorFile(self._tensors[value.digest], TYPES[value.type], value.shape)
 
     def _copy_user_file(self, file: UserFile, subfolder: str) -> str:
-        for name in (file.path.name, *file.beside):
+        # A JVM in the C locale cannot read a file of any other name.
+        own_name = file.path.name if file.path.name.isascii() or not self._reads_model else "model.onnx"
+        self._copy(file.path, f"{subfolder}/{own_name}")
+        for name in file.beside:
             self._copy(file.path.parent / name, f"{subfolder}/{name}")
-        return file.path.name
+        return own_name
+
+    def _copy_user_library(self, path: Path, subfolder: str) -> str:
+        """Also copies the libraries that it finds by their place beside it, as one from a wheel does."""
+        beside = [each for each in resolve_library(path).found if each.is_relative_to(path.parent)]
+        files = [
+            Path(os.path.normpath(each)) for each in (path, *beside) if each == path or not is_system_library(each)
+        ]
+        root = os.path.commonpath([file.parent for file in files])
+        for source, file in zip((path, *files[1:]), files, strict=True):
+            self._copy(source, f"{subfolder}/{file.relative_to(root)}")
+        return str(files[0].relative_to(root))
 
     def _copy_staged_file(self, path: str, subfolder: str) -> str:
         """Copies nothing for a file that is missing, as some are on purpose."""

@@ -13,10 +13,12 @@ from ort_parity.core import steps
 from ort_parity.core.files import UserFile
 from ort_parity.core.values.digests import digest_of_file
 from ort_parity.errors import InputError, reading
+from ort_parity.provision.cache import Cache
 from ort_parity.store.confined import ConfinedFolder
 from ort_parity.store.reader import StoredRun
 from ort_parity.store.records import StoredCheck
 from ort_parity.store.signing import sha256_of_file, was_run_by_this_user
+from ort_parity.suites.library_packages import library_in
 from ort_parity.suites.model_file import read_model, user_file
 
 
@@ -89,12 +91,13 @@ class _Approval:
 
     def accept_named_library(self, path: Path) -> None:
         with reading("library", path):
-            digest = digest_of_file(_regular_file("library", path))
+            library = library_in(_regular_file("library", path), Cache())
+            digest = digest_of_file(library)
             keys = [key for key in self._libraries if self._library_digest(key) == digest]
         if not keys:
             raise InputError(f"{path} is not a library that {self._check.id} ran", "Name that one, or run it again.")
         for key in keys:
-            self._approve_library(key, path)
+            self._approve_library(key, library)
 
     def accept_recorded_files(self) -> None:
         """For a check that this user ran: approves each file that is still as it was then."""
@@ -126,8 +129,8 @@ class _Approval:
             self.user_files[key] = user_file(path, key)
 
     def _library_digest(self, key: str) -> str:
-        # The key of a user's file is its digest. That of a bundled library comes from its sources.
-        return key if self._is_outside(key) else digest_of_file(self._recorded_path(key))
+        # The key of a user's file starts with its digest. That of a bundled library comes from its sources.
+        return key.partition("-")[0] if self._is_outside(key) else digest_of_file(self._recorded_path(key))
 
     def _recorded_path(self, key: str) -> Path:
         return self._folder.path / self._check.files[key]

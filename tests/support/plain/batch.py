@@ -27,6 +27,7 @@ COMMANDS = {"python": "python python/", "java": "mvn ", "dotnet": "dotnet run"}
 # A string literal that names one of a report's files.
 REPORT_PATH = re.compile(r'"(\./)?(?=(model|library|inputs)(-\d+)?/)')
 TIMEOUT = 300
+NEEDED_VARIABLES = {"LD_LIBRARY_PATH", "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT"}
 
 
 class Ending(NamedTuple):
@@ -125,7 +126,9 @@ class Batch:
         own = self._variables(ids[0], binding)
         if terms.locale:
             locale = own["LC_ALL"]
-        env = os.environ | launch.env | own | locale_variables(locale, terms.named_locales, Cache())
+        # Of the worker's variables, only those without which no program would start. Its tuning is left out.
+        needed = {name: launch.env[name] for name in launch.env.keys() & NEEDED_VARIABLES}
+        env = os.environ | needed | own | locale_variables(locale, terms.named_locales, Cache())
         env |= {"ORT_DISABLE_TELEMETRY": "1", "PYTHONPATH": launch.settings.get("site", "")}
         # A worker keeps the C library's own messages in English on purpose, where a plain JVM's are translated.
         env["LANGUAGE"] = "en"
