@@ -53,6 +53,8 @@ class Extended:
 
     model: UserFile
     ending: bytes
+    # True if that is a whole model, which takes the first one's place beside its external data.
+    replaces: bool = False
 
 
 File: TypeAlias = Graph | Renamed | BuiltLibrary | Content | UserFile | Extended

@@ -9,6 +9,9 @@ MAIN = ""
 UNEXPOSED = "(unexposed) "
 # A second session, whose fresh memory is filled differently in each binding.
 POISONED = "(poisoned) "
+# Before a tensor's name: the copy of it that custom ops are given, and one that they are not. Neither is recorded.
+LENT = "(lent) "
+KEPT = "(kept) "
 _NAME = re.compile(rf"({re.escape(UNEXPOSED)}|{re.escape(POISONED)}|)(?:\(iteration ([0-9]{{1,9}})\) )?(.*)", re.DOTALL)
 
 

@@ -212,6 +212,8 @@ class Read(Step, frozen=True):
     """Records the outputs of the newest run, which left them unread."""
 
     stage: ClassVar[Stage] = "run"
+    # They are lent and kept copies, as `labels` names them. Only which of the pairs differ is recorded.
+    in_pairs: bool = False
 
 
 class Close(Step, frozen=True):

@@ -19,7 +19,7 @@ from ort_parity.core.session_options import SETTINGS
 from ort_parity.core.values.data import Data, Fact
 from ort_parity.core.values.tensor_store import TensorStore, Value
 from ort_parity.execute.adapter import Adapter, BindingError, Call, Handle, UnsupportedError
-from ort_parity.execute.buffers import blank_like, was_overwritten
+from ort_parity.execute.buffers import blank_like, overwritten_copies, was_overwritten
 from ort_parity.execute.leftovers import Leftovers
 from ort_parity.execute.open_objects import OpenObjects
 from ort_parity.execute.profiles import take_profile
@@ -156,6 +156,8 @@ class Interpreter:
                 self._run(step)
             case steps.RunInThreads():
                 self._run_in_threads(step)
+            case steps.Read(in_pairs=True):
+                self._overwritten += overwritten_copies(adapter.read(objects.newest("outputs")))
             case steps.Read():
                 self._record_outputs(objects.newest("outputs"), "")
             case steps.TimeLoading():

@@ -23,6 +23,7 @@ class _Step(msgspec.Struct):
     label: str = ""
     source: str = ""
     route: str = ""
+    read: bool = True
     only: list[str] = []
 
 
@@ -69,7 +70,9 @@ def feeds_of(check: StoredCheck) -> list[dict[str, object]]:
     """The inputs by name, for each run of the model. Those that a further session only repeats are left out."""
     # Every binding is fed the same, though by steps of its own if it takes another route.
     steps = _steps_taken(check, BINDINGS[0])
-    return [step.inputs for step in steps if step.inputs and labels.parse(step.label).variant == labels.MAIN]
+    return [
+        step.inputs for step in steps if step.inputs and step.read and labels.parse(step.label).variant == labels.MAIN
+    ]
 
 
 def _routes(steps: list[_Step]) -> set[str]:

@@ -151,11 +151,12 @@ class Stager:
 
     def _stage_extended_model(self, file: Extended) -> _StagedFile:
         model = file.model
-        key = digest_of_text(model.digest, file.ending)
+        key = digest_of_text(model.digest, digest_of([file.ending]) if file.replaces else file.ending)
         if key not in self._by_key:
             subfolder = self._new_subfolder(key, [model.path.name, *model.beside])
             path = f"{subfolder}/{model.path.name}"
-            shutil.copyfile(model.path, self._folder / path)
+            if not file.replaces:
+                shutil.copyfile(model.path, self._folder / path)
             append_to(self._folder / path, file.ending)
             # ONNX Runtime refuses a symbolic link that leads out of the model's folder.
             for name in model.beside:

@@ -37,7 +37,7 @@ def expose(model: ModelFile, patterns: Sequence[str]) -> Exposure:
     """Adds the tensors that these names or wildcards pick. Raises InputError for a pattern that picks none."""
     graph = model.proto.graph
     producers = _producers(graph)
-    not_portable = _not_portable(graph)
+    skipped = not_portable(graph)
     # Polygraphy's spelling of "everything".
     if list(patterns) == ["mark", "all"]:
         patterns = ["*"]
@@ -47,7 +47,7 @@ def expose(model: ModelFile, patterns: Sequence[str]) -> Exposure:
         if pattern in producers:
             chosen.add(pattern)
             continue
-        matching = {name for name in producers if fnmatchcase(name, pattern)} - not_portable
+        matching = {name for name in producers if fnmatchcase(name, pattern)} - skipped
         if not matching:
             raise InputError(
                 f"No tensor of the model matches --onnx-outputs {pattern!r}",
@@ -72,7 +72,7 @@ def _producers(graph: "pb.GraphProto") -> dict[str, str]:
     return producers
 
 
-def _not_portable(graph: "pb.GraphProto") -> set[str]:
+def not_portable(graph: "pb.GraphProto") -> set[str]:
     """The tensors that some binding could not give as outputs, which a wildcard therefore skips."""
     names = {tensor.name for tensor in graph.initializer if tensor.data_type >= _FIRST_NARROW_TYPE}
     names |= {each.name for each in graph.value_info if each.type.tensor_type.elem_type >= _FIRST_NARROW_TYPE}

@@ -16,6 +16,7 @@ from ort_parity.core.steps import (
     EnableProfiling,
     NewOptions,
     PoisonMemory,
+    Read,
     Run,
     SetOption,
     Step,
@@ -27,6 +28,7 @@ from ort_parity.providers.registry import DEFAULT_PROVIDER, chain, platform_of, 
 from ort_parity.provision.cache import Cache
 from ort_parity.suites.exposing import expose
 from ort_parity.suites.feeds import expected_outputs, feeds_for
+from ort_parity.suites.lending import with_lent_copies
 from ort_parity.suites.library_file import dependencies_of, digests_of
 from ort_parity.suites.library_steps import read_libraries, require_library_in_each
 from ort_parity.suites.model_file import read_model
@@ -105,7 +107,7 @@ class ModelPlan:
         )
 
     def check(self, provider: str) -> Check:
-        """Runs every feed in up to three sessions: as given, with inner tensors exposed, and on poisoned memory."""
+        """Runs every feed as given, and then as need be with inner tensors exposed, and on poisoned memory."""
         routes = self._spec.route
         steps = self._opening(provider, self._model.file, routes)
         steps += self._runs(labels.UNEXPOSED if self._exposure else "", routes)
@@ -122,14 +124,14 @@ class ModelPlan:
         if self._exposure:
             steps += [*_CLOSING, NewOptions(), *self._opening(provider, self._exposure.file, routes)]
             steps += self._runs("", routes)
+        if self._spec.libraries and not chain(provider):
+            steps += self._lending(provider)
         # This shows an element that a custom op leaves unwritten. It cannot reach another provider's memory.
         if self._spec.libraries and not chain(provider):
             model = self._exposure.file if self._exposure else self._model.file
             # The usual routes leave the outputs to ONNX Runtime's own memory, and lend the op the caller's inputs.
             steps += [*_CLOSING, NewOptions(), PoisonMemory()]
             steps += self._opening(provider, model, _USUAL_ROUTES, *_FRESH_MEMORY)
-            # So that the runs that count find whatever an op has written over the model's own weights.
-            steps.append(Run(self._feeds[0], label=labels.POISONED, read=False))
             steps += self._runs(labels.POISONED, _USUAL_ROUTES)
         return Check(self._spec.check_id(provider), steps, self._expected_outputs(), terms)
 
@@ -160,6 +162,17 @@ class ModelPlan:
             # The profile is the proof that the provider ran anything.
             steps.append(EnableProfiling())
         return steps + opening_steps(routes, model)
+
+    def _lending(self, provider: str) -> list[Step]:
+        """Shows a write to a weight or an inner tensor. One to an input shows in the caller's own memory."""
+        lending = with_lent_copies(self._model, self._feeds[0])
+        if not lending:
+            return []
+        model, outputs = lending
+        # Or the copies of a weight would be made once, as the session opens.
+        opening = self._opening(provider, model, _USUAL_ROUTES, SetOption("optimization_level", "disable"))
+        run = Run(self._feeds[0], tuple(outputs), read=False)
+        return [*_CLOSING, NewOptions(), *opening, run, Read(in_pairs=True)]
 
     def _runs(self, variant: str, routes: ChosenRoutes) -> list[Step]:
         steps = []

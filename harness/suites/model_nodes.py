@@ -38,9 +38,15 @@ def nodes_of(model: "pb.ModelProto") -> list["pb.NodeProto"]:
 
 def custom_ops(model: "pb.ModelProto") -> list[str]:
     """The names of the ops that only an op library can provide, sorted."""
+    return sorted({node.op_type for node in custom_nodes(model, nodes_of(model))})
+
+
+def custom_nodes(model: "pb.ModelProto", nodes: Iterable["pb.NodeProto"]) -> list["pb.NodeProto"]:
+    """Those of these nodes of the model whose op only an op library can provide."""
     functions = {(function.domain, function.name) for function in model.functions}
-    foreign = {(node.domain, node.op_type) for node in nodes_of(model) if node.domain not in _BUILT_IN_DOMAINS}
-    return sorted({op for _, op in foreign - functions})
+    return [
+        node for node in nodes if node.domain not in _BUILT_IN_DOMAINS and (node.domain, node.op_type) not in functions
+    ]
 
 
 def named_locales(model: "pb.ModelProto") -> tuple[str, ...]:

@@ -137,12 +137,19 @@ def test_an_op_that_writes_to_its_input_fails_with_no_other_binding_to_compare(c
     assert (result.status, result.check["verdict"]) == (1, "wrong")
 
 
-def test_an_op_that_writes_to_a_weight_in_one_binding(cli, faults, tmp_path):
-    case = fault_case("scribble", "java")
-    nodes = [fault_node("scribble", "java", "w", "same"), node("Add", "x same", "y")]
-    model = save(replace(case.model, nodes=nodes, initializers={"w": case.inputs["x"]}), tmp_path / "m.onnx")
-    result = cli("check", model, "--library", faults, "--session-option", "optimization_level=disable")
-    assert (result.status, result.check["verdict"], result.check["departing"]) == (1, "differ", ["java"])
+@pytest.mark.parametrize(("where", "verdict"), [("java", "differ"), (EVERYWHERE, "wrong"), ("nowhere", "match")])
+def test_an_op_that_writes_to_a_weight_or_an_inner_tensor(cli, faults, tmp_path, where, verdict):
+    case = fault_case("none", "")
+    nodes = [
+        node("Relu", "x", "inner"),
+        fault_node("scribble", where, "inner", "a"),
+        fault_node("scribble", where, "w", "b"),
+        node("Add", "a b", "y"),
+    ]
+    model = replace(case.model, nodes=nodes, initializers={"w": case.inputs["x"]}, external_data=True)
+    result = cli("check", save(model, tmp_path / "m.onnx"), "--library", faults)
+    assert result.check["verdict"] == verdict
+    assert ("wrote to its input inner, w" in result.check["summary"]) == (verdict != "match")
 
 
 @pytest.mark.parametrize("size", [6, 100_000])

@@ -87,7 +87,8 @@ class Rerunner:
                     session.append(steps.Run(feed, label=label, route=step.route, only=step.only))
             elif not isinstance(step, steps.Close):
                 session.append(step)
-        return sessions
+        # That session's model is a variant which only the whole model has.
+        return [session for session in sessions if steps.Read(in_pairs=True) not in session]
 
     def _needs_poisoned_memory(self) -> bool:
         finding = self._original.finding

@@ -129,11 +129,11 @@ def test_a_binding_that_lacks_a_route_takes_the_usual_one_and_so_does_the_poison
         ["buffer", "path"],
         ["path", "path"],
     ]
-    poisoned = [(labels.POISONED, "usual")] * 2
+    poisoned = (labels.POISONED, "usual")
     assert by_binding(check, Run, lambda step: (step.label, step.route)) == [
-        [("", "async"), *poisoned],
-        [("", "usual"), *poisoned],
-        [("", "async"), *poisoned],
+        [("", "async"), poisoned],
+        [("", "usual"), poisoned],
+        [("", "async"), poisoned],
     ]
 
 
