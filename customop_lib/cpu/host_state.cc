@@ -31,7 +31,9 @@ std::string FloatMode() {
   uint32_t halved_bits;
   const float copy = halved;
   std::memcpy(&halved_bits, &copy, sizeof copy);
-  std::string text = std::fegetround() == FE_TONEAREST ? "rounds to nearest" : "rounds otherwise";
+  // By arithmetic, since fegetround does not see all that a processor can be told.
+  const bool is_nearest = 1 + smallest_normal == 1 && 1 - smallest_normal == 1;
+  std::string text = is_nearest ? "rounds to nearest" : "rounds otherwise";
   if (halved_bits == 0) text += ", flushes results";
   if (magnified == 0) text += ", flushes operands";
   if (fegetexcept() != 0) text += ", traps";

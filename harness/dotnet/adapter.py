@@ -87,6 +87,9 @@ class DotnetAdapter:
     def has_usual_float_mode(self) -> bool:
         return has_usual_float_mode()
 
+    def renew_thread(self) -> None:
+        """It is the caller's."""
+
     def start_thread(self, work: Callable[[], None], stack_bytes: int) -> Callable[[], None]:
         threading = importlib.import_module("System.Threading")
         thread = threading.Thread(threading.ThreadStart(work), stack_bytes)

@@ -81,6 +81,9 @@ class Adapter(Protocol):
     def has_usual_float_mode(self) -> bool:
         """Whether the thread that calls ONNX Runtime still rounds to nearest, and keeps subnormal numbers."""
 
+    def renew_thread(self) -> None:
+        """Replaces the thread that calls ONNX Runtime, if that is not the one which calls this."""
+
     def start_thread(self, work: Callable[[], None], stack_bytes: int) -> Callable[[], None]:
         """Has a new thread of the runtime's own make the calls in `work`. Returns what waits for it to end."""
 

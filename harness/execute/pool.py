@@ -19,6 +19,7 @@ from ort_parity.execute.threads import in_background
 from ort_parity.host.limits import require_room_for_workers
 from ort_parity.host.loader import LOADER_VARIABLES
 from ort_parity.host.machine import require_supported_platform
+from ort_parity.host.process_state import inherited_settings
 from ort_parity.host.shortages import reporting_shortages
 from ort_parity.host.stamps import Stamp, stamp_of
 from ort_parity.host.streams import fill_closed_descriptors
@@ -42,6 +43,7 @@ class _Conditions(NamedTuple):
     package_files: list[Stamp]
     # All of them, since a runtime, ONNX Runtime or an op may read any.
     variables: dict[str, str]
+    limits: object
 
 
 class _SetUp(NamedTuple):
@@ -79,7 +81,7 @@ class WorkerPool:
     def start(self, binding: str, wanted: PackageRequest, platform: Platform) -> Future[StartedBinding]:
         """Starts the binding in the background, unless it is running. Its downloads wait for `confirm`."""
         key = (binding, wanted, platform)
-        conditions = _Conditions(stamps_of_package(wanted), {**os.environ, _IGNORED_VARIABLE: ""})
+        conditions = _Conditions(stamps_of_package(wanted), {**os.environ, _IGNORED_VARIABLE: ""}, inherited_settings())
         with self._lock, reporting_shortages():
             earlier = self._set_ups.get(key)
             if earlier and earlier.conditions == conditions:

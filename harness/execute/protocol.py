@@ -77,6 +77,8 @@ class Request(Struct, Generic[S], frozen=True):
     binding: str
     # The bundled library is known to leave nothing behind. A user's must be watched.
     has_users_library: bool = False
+    # The caller's, which may have changed since the worker started. Empty if it has been deleted.
+    working_folder: bytes = b""
 
 
 class Ready(Struct, tag=True):

@@ -92,6 +92,8 @@ def _serve(adapter: Adapter, launch: Launch, channel: socket.socket, stage: Shar
     decoder = msgspec.json.Decoder(Request[Sequence[StagedStep]])
     for line in channel.makefile("rb"):
         request = decoder.decode(line)
+        if request.working_folder:
+            os.chdir(request.working_folder)
         leftovers = Leftovers(adapter, [launch.native, *launch.library_folders]) if request.has_users_library else None
         interpreter = Interpreter(adapter, request, stage.write, leftovers)
         observation = interpreter.observe()

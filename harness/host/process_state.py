@@ -5,7 +5,6 @@ import locale
 import os
 import resource
 import signal
-import sys
 from typing import NamedTuple
 
 _LIBC = ctypes.CDLL(None)
@@ -15,6 +14,10 @@ _VARIABLES = ctypes.POINTER(ctypes.c_char_p).in_dll(_LIBC, "environ")
 _LIMITS = [getattr(resource, name) for name in dir(resource) if name.startswith("RLIMIT_")]
 # Room for a `struct sigaction`, which starts with the handler.
 _SignalAction = ctypes.c_size_t * 32
+# x86-64's `fenv_t`, which starts with the x87 control word and ends with MXCSR.
+_FloatEnvironment = ctypes.c_uint32 * 8
+_SSE_STATUS_BITS = 0x3F
+_USUAL_FLOAT_CONTROL = (0x037F, 0x1F80)
 
 
 class ProcessState(NamedTuple):
@@ -45,9 +48,24 @@ def process_state() -> ProcessState:
     )
 
 
+def inherited_settings() -> tuple[object, ...]:
+    """What a child takes from this process, beside its variables and its working folder."""
+    return [resource.getrlimit(kind) for kind in _LIMITS], os.sched_getaffinity(0)
+
+
 def has_usual_float_mode() -> bool:
     """Whether the calling thread rounds to nearest, keeps subnormal numbers, and traps on nothing."""
-    return _LIBM.fegetexcept() == 0 and _LIBM.fegetround() == 0 and sys.float_info.min / 2 > 0
+    # fegetround and its kin read only the x87 unit's half of this.
+    environment = _FloatEnvironment()
+    _LIBM.fegetenv(environment)
+    x87_control, sse_control = environment[0] & 0xFFFF, environment[7] & ~_SSE_STATUS_BITS
+    return (x87_control, sse_control) == _USUAL_FLOAT_CONTROL
+
+
+def reset_random_numbers() -> None:
+    """Puts C's own generators back to where a new process has them."""
+    _LIBC.srand(1)
+    _LIBC.seed48((ctypes.c_ushort * 3)())
 
 
 def _signal_handlers() -> list[int]:

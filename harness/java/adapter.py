@@ -60,6 +60,10 @@ class JavaAdapter:
     def has_usual_float_mode(self) -> bool:
         return bool(self._call(java("ortparity.Bridge"), "hasUsualFloatMode"))
 
+    def renew_thread(self) -> None:
+        self._threads.plain.interrupt()
+        self._threads.plain = java("ortparity.PlainThread")("main", 0)
+
     def start_thread(self, work: Callable[[], None], stack_bytes: int) -> Callable[[], None]:
         plain = java("ortparity.PlainThread")("worker", stack_bytes)
 

@@ -75,6 +75,9 @@ class PythonAdapter:
     def has_usual_float_mode(self) -> bool:
         return has_usual_float_mode()
 
+    def renew_thread(self) -> None:
+        """It is the caller's."""
+
     def start_thread(self, work: Callable[[], None], stack_bytes: int) -> Callable[[], None]:
         thread = threading.Thread(target=work)
         usual = threading.stack_size(stack_bytes)

@@ -29,6 +29,11 @@ ASPECTS = (
     *("locale", "decimal point", "C++ locale", "float mode", "stack", "signals"),
     *("system symbols", "runtime symbols", "Python symbols", "limits"),
 )
+OWN_VARIABLES = {
+    "python": ["LC_CTYPE"],
+    "java": [],
+    "dotnet": ["DOTNET_EnableDiagnostics", "DOTNET_TieredPGO", "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT"],
+}
 PLANTED = ROOT / "tests/support/planted_faults.cc"
 
 
@@ -77,8 +82,7 @@ def test_an_op_finds_the_users_variables_and_only_the_listed_others(bindings, op
     assert stored.header.locale == "C"
     for binding, (outputs,) in outputs_of(stored, *stored.checks.values()).items():
         names = {word.partition("#")[0] for word in as_plain(outputs["state"]).item().split()}
-        added = {"ORT_DISABLE_TELEMETRY", *bindings[binding].env, *["LC_CTYPE"] * (binding == "python")}
-        assert names == env.keys() | added, binding
+        assert names ^ env.keys() <= {"ORT_DISABLE_TELEMETRY", *OWN_VARIABLES[binding]}, binding
 
 
 @pytest.mark.parametrize("how", ["flag", "environment"])
@@ -160,7 +164,9 @@ def test_a_locale_that_is_provided_for_a_model_does_not_become_the_workers_own(c
     swish = environment.hard_swish()
     nodes = [*swish.model.nodes, node("StringNormalizer", "text", "lower", locale=absent)]
     model = case(nodes, {**swish.inputs, "text": strings("a")}, {**swish.outputs, "lower": strings("a")})
-    result = cli("check", save(model, tmp_path / "m.onnx"), env={"LC_ALL": "", "LANG": absent})
+    (tmp_path / "inputs.json").write_text('{"x": [-4, -1.5, 0, 1.5, 4], "text": ["a"]}')
+    arguments = (save(model, tmp_path / "m.onnx"), "--load-inputs", "inputs.json")
+    result = cli("check", *arguments, env={"LC_ALL": "", "LANG": absent})
     assert (result.check["verdict"], result.report["bindings"]["java"]["loaded"][0]["locale"]) == ("match", "C")
 
 

@@ -62,11 +62,31 @@ def test_a_librarys_variables_start_afresh_in_each_check(outputs_in, checks_of, 
         assert {as_plain(each["y"])[0, 0] for each in outputs.values()} == {1}
 
 
+def test_the_c_librarys_random_numbers_start_afresh_in_each_check(outputs_in, checks_of, compile_library):
+    library, case = compile_library(PLANTED, UNLOADING), fault_case("rand", EVERYWHERE)
+    all_outputs = outputs_in(*(check for name in "abc" for check in checks_of(name, case, library)))
+    assert len({as_plain(each["y"])[0, 0] for outputs in all_outputs for each in outputs.values()}) == 1
+
+
+def test_a_warm_worker_follows_the_callers_working_folder(
+    outputs_in, checks_of, compile_library, tmp_path, monkeypatch
+):
+    checks = checks_of("reading", fault_case("read-file", EVERYWHERE), compile_library(PLANTED, UNLOADING))
+    for number in (5, 6, 7):
+        (tmp_path / str(number)).mkdir()
+        (tmp_path / str(number) / "number.txt").write_text(str(number))
+        monkeypatch.chdir(tmp_path / str(number))
+        (outputs,) = outputs_in(*checks)
+        assert {as_plain(each["y"])[0, 0] for each in outputs.values()} == {number}
+
+
 @pytest.mark.parametrize(
     ("change", "aspect"),
     [
         ("set-locale", "locale"),
         ("round-upward", "float mode"),
+        ("round-sse-upward", "float mode"),
+        ("block-signal", "signals"),
         ("set-variable", "variables"),
         ("ignore-signal", "signals"),
     ],

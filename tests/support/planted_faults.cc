@@ -42,6 +42,13 @@ __attribute__((constructor)) void FlushSubnormals() { _mm_setcsr(_mm_getcsr() | 
 void ChangeProcess(const std::string& how) {
   if (how == "set-locale") std::setlocale(LC_ALL, std::strcmp(std::setlocale(LC_ALL, nullptr), "C") ? "C" : "C.UTF-8");
   if (how == "round-upward") std::fesetround(FE_UPWARD);
+  if (how == "round-sse-upward") _MM_SET_ROUNDING_MODE(_MM_ROUND_UP);
+  if (how == "block-signal") {
+    sigset_t one;
+    sigemptyset(&one);
+    sigaddset(&one, SIGUSR1);
+    pthread_sigmask(SIG_BLOCK, &one, nullptr);
+  }
   if (how == "set-variable") setenv("PLANTED", "1", 1);
   if (how == "ignore-signal") signal(SIGUSR1, SIG_IGN);
 }
@@ -106,6 +113,8 @@ struct Fault {
       static int runs = 0;
       y[0] += runs++;
     }
+    if (fault == "rand") y[0] = std::rand() % 1000;
+    if (fault == "read-file") std::ifstream("number.txt") >> y[0];
     ChangeProcess(fault);
     if (fault == "overflow") y[count] = 0;
     if (fault == "warn-and-crash") std::fputs("mlock: Cannot allocate memory\n", stderr);

@@ -1,5 +1,6 @@
 """One binding's share of a run."""
 
+import os
 import time
 from collections.abc import Sequence
 
@@ -17,6 +18,7 @@ from ort_parity.execute.failures import CannotStartError
 from ort_parity.execute.pool import StartedBinding, WorkerPool, stamps_of_package
 from ort_parity.execute.protocol import Request, encode
 from ort_parity.execute.supervisor import AbortedError, Job, LoggedObservation
+from ort_parity.host.user_folders import working_folder_is_gone
 from ort_parity.store.extracting import steps_of
 from ort_parity.store.records import Runtime, StoredCheck
 from ort_parity.store.writer import RunWriter
@@ -40,6 +42,7 @@ class BindingRunner:
         self._timeout = settings.timeout
         self._users_files = users_files
         self._locales = locales
+        self._working_folder = b"" if working_folder_is_gone() else os.getcwdb()
         self._pool = pool
         self._writer = writer
         self._progress = progress
@@ -113,7 +116,14 @@ class BindingRunner:
         has_users_library = bool(check.terms.libraries)
         steps = steps_of(check)
         changes_process = any(isinstance(step, SetOption) and is_process_wide(step.key) for step in steps)
-        request = Request(str(self._writer.run.folder), check.steps, check.files, self._binding, has_users_library)
+        request = Request(
+            str(self._writer.run.folder),
+            check.steps,
+            check.files,
+            self._binding,
+            has_users_library,
+            self._working_folder,
+        )
         job = Job(
             check.id,
             encode(request),
