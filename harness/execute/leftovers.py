@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from ort_parity.execute.adapter import Adapter
-from ort_parity.host.process_state import process_state, reset_random_numbers
+from ort_parity.host.process_state import process_state
 from ort_parity.host.this_process import loaded_libraries
 
 
@@ -45,8 +45,7 @@ class Leftovers:
     def remain(self) -> bool:
         """After the check has closed everything: whether the process is no longer as the check found it."""
         self._look_at_state()
-        # What cannot be looked at is put back.
-        reset_random_numbers()
+        # The state of a runtime's own thread cannot be read from here.
         self._adapter.renew_thread()
         # A library that is still loaded keeps its variables.
         return self.changed_process or not self.libraries.isdisjoint(loaded_libraries())

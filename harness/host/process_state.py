@@ -9,7 +9,9 @@ from typing import NamedTuple
 
 _LIBC = ctypes.CDLL(None)
 _LIBM = ctypes.CDLL("libm.so.6")
-_LIBC.uselocale.restype = ctypes.c_void_p
+_LIBC.uselocale.restype = _LIBC.initstate.restype = _LIBC.seed48.restype = ctypes.c_void_p
+_RAND_STATE_BYTES = 128
+_DRAND48_STATE_BYTES = 6
 _VARIABLES = ctypes.POINTER(ctypes.c_char_p).in_dll(_LIBC, "environ")
 _LIMITS = [getattr(resource, name) for name in dir(resource) if name.startswith("RLIMIT_")]
 # Room for a `struct sigaction`, which starts with the handler.
@@ -31,6 +33,7 @@ class ProcessState(NamedTuple):
     file_mode_mask: int
     limits: list[tuple[int, int]]
     processors: set[int]
+    random_numbers: bytes
 
 
 def process_state() -> ProcessState:
@@ -45,6 +48,7 @@ def process_state() -> ProcessState:
         file_mode_mask=_file_mode_mask(),
         limits=[resource.getrlimit(kind) for kind in _LIMITS],
         processors=os.sched_getaffinity(0),
+        random_numbers=_random_state(),
     )
 
 
@@ -62,10 +66,15 @@ def has_usual_float_mode() -> bool:
     return (x87_control, sse_control) == _USUAL_FLOAT_CONTROL
 
 
-def reset_random_numbers() -> None:
-    """Puts C's own generators back to where a new process has them."""
-    _LIBC.srand(1)
-    _LIBC.seed48((ctypes.c_ushort * 3)())
+def _random_state() -> bytes:
+    """Of `rand` and of `drand48`. Each shows its state only in exchange for another, so that is then put back."""
+    stand_in = ctypes.create_string_buffer(_RAND_STATE_BYTES)
+    address = _LIBC.initstate(1, stand_in, _RAND_STATE_BYTES)
+    of_rand = ctypes.string_at(address, _RAND_STATE_BYTES)
+    _LIBC.setstate(ctypes.c_void_p(address))
+    of_drand48 = ctypes.string_at(_LIBC.seed48(bytes(_DRAND48_STATE_BYTES)), _DRAND48_STATE_BYTES)
+    _LIBC.seed48(of_drand48)
+    return of_rand + of_drand48
 
 
 def _signal_handlers() -> list[int]:

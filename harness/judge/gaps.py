@@ -52,7 +52,10 @@ def unmet_demands(demands: Demands, releases: Sequence[Release]) -> Iterator[str
 def _missing_locales(id: str, evidence: Evidence) -> str:
     locales = {missing_locale(stored.observation.message) for stored in evidence.observations}
     named = listing(sorted(filter(None, locales)))
-    return f"{id} needs the locale {named}, which this machine lacks. Install it, as with `locale-gen {named}`."
+    return (
+        f"{id} needs the locale {named}, which this machine lacks and ort-parity cannot provide. "
+        "Install it, or have the model name it as Linux does, such as en_US.UTF-8."
+    )
 
 
 def _missing_combinations(demands: Demands, release: Release) -> Iterator[str]:

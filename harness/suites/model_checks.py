@@ -40,7 +40,7 @@ from ort_parity.suites.provider_checks import (
     placement_rule,
     read_back_steps,
 )
-from ort_parity.suites.route_steps import feeding_steps, oldest_release_for, opening_steps
+from ort_parity.suites.route_steps import feeding_steps, opening_steps, require_external_data_found
 from ort_parity.suites.routes import ChosenRoutes
 from ort_parity.suites.session_steps import option_steps
 from ort_parity.suites.spec import ModelSpec
@@ -89,6 +89,7 @@ class ModelPlan:
         libraries = read_libraries(spec.libraries, cache)
         require_library_in_each(needing_libraries, libraries, self._model.proto)
         options = option_steps(spec.session_options)
+        require_external_data_found(spec.route, self._model.file, options)
         self._session_setup = [*(library.step for library in libraries), *options]
         self._provider_options = options_by_provider(spec.provider_options, providers)
         self._exposure = expose(self._model, spec.onnx_outputs) if spec.onnx_outputs else None
@@ -98,7 +99,6 @@ class ModelPlan:
         self._expected = expected_outputs(self._model, spec, producers, len(self._feeds))
         self._terms = Terms(
             named_locales=named_locales(self._model.proto),
-            since=oldest_release_for(spec.route, self._model.file, options),
             tolerances=tolerances,
             generated_inputs=bool(self._model.inputs) and not spec.load_inputs,
             libraries=digests_of(libraries),

@@ -311,6 +311,8 @@ class SessionOptions(KeyValues):
         for key, item in value.items():
             if key in BINDINGS and isinstance(item, Mapping):
                 entries = {f"{key}:{inner}": each for inner, each in _flattened(item, self.separator).items()}
+            elif key == "*" and isinstance(item, Mapping):
+                entries = dict(_flattened(item, self.separator))
             else:
                 binding, rest = binding_and_key(as_text(key))
                 entries = {f"{binding}:{rest}" if binding else rest: item}

@@ -13,9 +13,6 @@ from ort_parity.suites.routes import FEEDING_ROUTES, OPENING_ROUTES, ChosenRoute
 
 T = TypeVar("T")
 
-# An earlier release ignores the key, and looks in the working folder.
-_EXTERNAL_DATA_FOLDER_SINCE = (1, 21)
-
 
 def opening_steps(routes: ChosenRoutes, model: File) -> list[Step]:
     """The steps that open the model. Each binding takes one of them."""
@@ -27,14 +24,14 @@ def feeding_steps(routes: ChosenRoutes, feed: Mapping[str, Data], label: str) ->
     return [Run(feed, label=label, route=route, only=only) for route, only in _dealt(routes.feeding, FEEDING_ROUTES[0])]
 
 
-def oldest_release_for(routes: ChosenRoutes, model: UserFile, options: Sequence[SetOption]) -> tuple[int, ...]:
-    """For `Terms.since`. Raises InputError if the result would depend on the working folder.
+def require_external_data_found(routes: ChosenRoutes, model: UserFile, options: Sequence[SetOption]) -> None:
+    """Raises InputError if the result would depend on the working folder.
 
     A model that is opened from memory has no folder, so ONNX Runtime looks for its external data in the working one.
     """
     route = routes.opening
     if not model.beside or route is None or route == OPENING_ROUTES[0]:
-        return ()
+        return
     named_folders = [option for option in options if option.key == EXTERNAL_DATA_FOLDER_KEY]
     for binding in route.bindings:
         folders = [Path(str(option.value)) for option in named_folders if is_taken_by(option, binding)]
@@ -45,7 +42,6 @@ def oldest_release_for(routes: ChosenRoutes, model: UserFile, options: Sequence[
                 "Open it by path, export it as one file, or give the folder in full, with "
                 f"--session-option {EXTERNAL_DATA_FOLDER_KEY}={model.path.parent}",
             )
-    return _EXTERNAL_DATA_FOLDER_SINCE
 
 
 def _dealt(chosen: UserRoute[T] | None, usual: UserRoute[T]) -> list[tuple[T, Only]]:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from ort_parity.bindings import BINDINGS
 from ort_parity.core.session_options import SETTINGS, Setting, severity_of
 from ort_parity.core.steps import SetOption
-from ort_parity.errors import InputError, choices_remedy
+from ort_parity.errors import InputError, choices_remedy, listing
 from ort_parity.suites.option_kinds import binding_and_key
 
 # Other names that the bindings and their documentation use.
@@ -27,6 +27,8 @@ _CHOICE_ALIASES = {
     "execution_mode": {"0": "sequential", "1": "parallel"},
     "log_severity_level": {str(severity_of(level)): level for level in SETTINGS["log_severity_level"].choices},
 }
+# How ONNX Runtime's own config keys start.
+_AREAS = ("session.", "optimization.", "mlas.", "ep.")
 _BOOLEANS = {"1": True, "true": True, "0": False, "false": False}
 _MOST_THREADS = 4096
 
@@ -63,8 +65,13 @@ def _step(key: str, text: str) -> SetOption:
             f"{key!r} is no session option, nor a config key, which has a dot", choices_remedy(key, SETTINGS)
         )
     area, _, rest = key.partition(".")
-    if area.lower() in BINDINGS and (_KEY_ALIASES.get(rest, rest) in SETTINGS or rest.startswith("session.")):
-        raise InputError(f"{key!r} is no session option", f"Did you mean '{area.lower()}:{rest}'?")
+    if _KEY_ALIASES.get(rest, rest) in SETTINGS or rest.startswith(_AREAS):
+        if area.lower() in BINDINGS:
+            raise InputError(f"{key!r} is no session option", f"Did you mean '{area.lower()}:{rest}'?")
+        raise InputError(
+            f"{key!r} is no session option, and {area!r} is no binding",
+            f"Write {rest!r} alone, or for one of {listing(BINDINGS)}.",
+        )
     return SetOption(key, text)
 
 

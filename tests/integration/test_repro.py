@@ -13,11 +13,12 @@ import numpy as np
 import onnx
 import pytest
 
+from ort_parity.core.files import EXTERNAL_DATA_FOLDER_KEY
 from ort_parity.core.graph import Node, case, node
 from ort_parity.core.values.arrays import from_numpy
 from ort_parity.dotnet.toolchain import DOTNET_ENV
 from ort_parity.java.toolchain import find_maven
-from ort_parity.models import environment
+from ort_parity.models import environment, layers
 from ort_parity.provision.cache import Cache
 from support import BINDINGS, ROOT, fault_case, fault_node, save
 from support.plain.batch import SOURCES
@@ -183,3 +184,14 @@ def test_a_library_from_a_wheel_comes_with_the_libraries_that_it_finds_there(cli
     printed = subprocess.check_output([sys.executable, "python/repro.py"], cwd=tmp_path / "bug", env=env, text=True)
     assert "y = float[2, 3]" in printed
     assert (tmp_path / "bug/model/model.onnx").is_file()
+
+
+def test_a_model_from_bytes_finds_its_external_data_in_the_report(cli, bindings, tmp_path):
+    model = save(layers.dense(external_data=True), tmp_path / "own/m.onnx")
+    option = f"--session-option={EXTERNAL_DATA_FOLDER_KEY}={model.parent}"
+    id = cli("check", model, option, "-b", "python", "--route", "bytes").check["id"]
+    assert cli("repro", "parity-run", id, "--out", "bug").status == 0
+    model.with_name("weights.bin").unlink()
+    env = os.environ | {"PYTHONPATH": bindings["python"].settings["site"]}
+    printed = subprocess.check_output([sys.executable, "python/repro.py"], cwd=tmp_path / "bug", env=env, text=True)
+    assert "y = float[" in printed

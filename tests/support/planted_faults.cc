@@ -41,6 +41,7 @@ __attribute__((constructor)) void FlushSubnormals() { _mm_setcsr(_mm_getcsr() | 
 // Leaves something in the process that outlasts the library.
 void ChangeProcess(const std::string& how) {
   if (how == "set-locale") std::setlocale(LC_ALL, std::strcmp(std::setlocale(LC_ALL, nullptr), "C") ? "C" : "C.UTF-8");
+  if (how == "use-locale") uselocale(newlocale(LC_ALL_MASK, "C", nullptr));
   if (how == "round-upward") std::fesetround(FE_UPWARD);
   if (how == "round-sse-upward") _MM_SET_ROUNDING_MODE(_MM_ROUND_UP);
   if (how == "block-signal") {

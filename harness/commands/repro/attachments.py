@@ -20,6 +20,9 @@ from ort_parity.store.contents import with_external_data
 from ort_parity.store.reader import StoredRun
 from ort_parity.store.records import StoredCheck
 
+# Where `Attachments.file` puts it, with its external data.
+FIRST_MODEL_FOLDER = "model"
+
 
 class TensorFile(NamedTuple):
     """A tensor whose bytes are in a file of the report."""
@@ -48,6 +51,7 @@ class Attachments:
         self._folder = folder
         # Whether some program reads the model's bytes itself, and does not hand its path to ONNX Runtime.
         self._reads_model = not routes_in(check).isdisjoint(("bytes", "buffer"))
+        self.has_external_data = any(file.beside for file in user_files.values())
         # Where each has been copied to: files by key, and tensors by digest.
         self._files: dict[str, str] = {}
         self._tensors: dict[str, str] = {}

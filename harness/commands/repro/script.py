@@ -13,10 +13,11 @@ from typing import Any, Literal, NamedTuple, TypeAlias, assert_never
 from msgspec.structs import replace
 
 from ort_parity.bindings import declaration
-from ort_parity.commands.repro.attachments import Attachments, Container, TensorFile
+from ort_parity.commands.repro.attachments import FIRST_MODEL_FOLDER, Attachments, Container, TensorFile
 from ort_parity.commands.repro.outputs import KnownOutputs, OutputTypes
 from ort_parity.commands.repro.plain_steps import damaged_step, plain_steps
 from ort_parity.core import steps
+from ort_parity.core.files import EXTERNAL_DATA_FOLDER_KEY
 from ort_parity.core.session_options import SETTINGS
 from ort_parity.core.values.tensor_store import Value
 from ort_parity.execute.protocol import StagedStep
@@ -156,6 +157,8 @@ class _ScriptWriter:
                 self._register_library(step)
             case steps.SetOption() if step.key in SETTINGS:
                 self.add("set_option", options=self._options().name, key=step.key, value=step.value)
+            case steps.SetOption() if step.key == EXTERNAL_DATA_FOLDER_KEY and self._attachments.has_external_data:
+                self.add("add_config_entry", options=self._options().name, key=step.key, value=FIRST_MODEL_FOLDER)
             case steps.SetOption():
                 self.add("add_config_entry", options=self._options().name, key=step.key, value=str(step.value))
             case steps.OverrideDimension():

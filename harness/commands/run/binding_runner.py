@@ -1,8 +1,8 @@
 """One binding's share of a run."""
 
-import os
 import time
 from collections.abc import Sequence
+from pathlib import Path
 
 from ort_parity.commands.progress import Progress
 from ort_parity.commands.run.locales import RunLocales
@@ -42,7 +42,7 @@ class BindingRunner:
         self._timeout = settings.timeout
         self._users_files = users_files
         self._locales = locales
-        self._working_folder = b"" if working_folder_is_gone() else os.getcwdb()
+        self._working_folder = b"" if working_folder_is_gone() else bytes(Path.cwd())
         self._pool = pool
         self._writer = writer
         self._progress = progress

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 _MOST_REASONS = 6
 # Not worth a place in the answer.
-_PLAIN_LOCALES = ("", "C", "POSIX", "C.UTF-8", "C.utf8")
+_PLAIN_LOCALES = ("C", "POSIX", "C.UTF-8", "C.utf8")
 
 
 def describe_conclusion(conclusion: "Conclusion", criteria: Criteria) -> Report:
@@ -198,9 +198,7 @@ def _answer(conclusion: "Conclusion", checks: Sequence[JudgedCheck], runs: Seque
     tally = [f"{count:,} {verdict}" for verdict, count in report.counts.items()]
     tally += [f"{fault.binding} failed at exit" for fault in report.exit_faults]
     details = _versions(report, runs)
-    locales = sorted({run.header.locale for run in runs} - set(_PLAIN_LOCALES))
-    if locales:
-        details.append(f"locale {names(locales)}")
+    details += _locales(report)
     if report.tolerances:
         details.insert(0, listing(report.tolerances, limit=4))
     return f"{lead}: {', '.join(tally) or 'no checks'} ({'; '.join(details)})."
@@ -233,6 +231,19 @@ def _lead(conclusion: "Conclusion", checks: Sequence[JudgedCheck], runs: Sequenc
     if "known" in report.counts:
         lead += ", known differences aside"
     return lead
+
+
+def _locales(report: Report) -> list[str]:
+    """Where the bindings ran in different ones, each is named with its bindings."""
+    by_locale: dict[str, list[str]] = {}
+    for binding, summary in report.bindings.items():
+        for locale in dict.fromkeys(each.locale for each in summary.loaded if each.locale):
+            by_locale.setdefault(locale, []).append(binding)
+    if all(locale in _PLAIN_LOCALES for locale in by_locale):
+        return []
+    if len(by_locale) == 1:
+        return [f"locale {next(iter(by_locale))}"]
+    return [f"locale {locale} in {names(bindings)}" for locale, bindings in sorted(by_locale.items())]
 
 
 def _versions(report: Report, runs: Sequence[StoredRun]) -> list[str]:

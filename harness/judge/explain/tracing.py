@@ -31,5 +31,5 @@ def origin(first: Mismatch, producers: Mapping[str, str]) -> str:
     if label.output in producers:
         lead += f"the first node to differ is {producers[label.output]}; "
     if label.variant == labels.POISONED:
-        lead += "an op leaves part of its output unwritten; "
+        lead += "an op leaves part of its output unwritten, or keeps state between sessions; "
     return lead

@@ -386,3 +386,16 @@ def test_two_mixes_of_the_same_releases_are_judged_apart():
         "1.29.0 with 1.32.0 (dotnet 1.29.0, java 1.32.0, python 1.29.0)": "match",
         "1.29.0 with 1.32.0 (dotnet 1.32.0, java 1.29.0, python 1.29.0)": "differ",
     }
+
+
+@pytest.mark.parametrize(
+    ("locales", "said"),
+    [
+        (("C", "C.UTF-8"), ""),
+        (("de_DE.UTF-8", "de_DE.UTF-8"), "; locale de_DE.UTF-8"),
+        (("de_DE.UTF-8", "C"), "; locale C in java; locale de_DE.UTF-8 in python"),
+    ],
+)
+def test_the_answer_says_which_binding_ran_in_which_locale(locales, said):
+    runs = [run({binding: ok(y=1)}, locale=each) for binding, each in zip(("python", "java"), locales, strict=True)]
+    assert report(*runs).answer.endswith(f"in python and java{said}).")

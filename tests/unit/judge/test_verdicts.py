@@ -344,8 +344,8 @@ def test_a_locale_that_the_machine_lacks_is_no_difference():
     judged = report(run(everyone(refused)))
     assert (judged.checks[0].verdict, judged.exit_status) == ("not-run", 3)
     assert judged.gaps == [
-        "model/m/cpu needs the locale en_US.UTF-8, which this machine lacks. "
-        "Install it, as with `locale-gen en_US.UTF-8`."
+        "model/m/cpu needs the locale en_US.UTF-8, which this machine lacks and ort-parity cannot provide. "
+        "Install it, or have the model name it as Linux does, such as en_US.UTF-8."
     ]
     assert outcome(everyone(ok(y=1), java=refused)) == ("differ", ["java"])
     assert outcome(everyone(replace(refused, outcome="crash")))[0] == "wrong"

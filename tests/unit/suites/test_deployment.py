@@ -163,7 +163,7 @@ def test_external_data_is_never_looked_for_in_the_working_folder(route, tmp_path
     for options in ({}, {EXTERNAL_DATA_FOLDER_KEY: "."}, {f"python:{EXTERNAL_DATA_FOLDER_KEY}": tmp_path}):
         with pytest.raises(InputError, match=r"external data \(weights.bin\), so it cannot be opened from bytes"):
             check_of(model, route=route, session_options=options)
-    assert check_of(model, route=route, session_options={EXTERNAL_DATA_FOLDER_KEY: tmp_path}).terms.since == (1, 21)
+    assert check_of(model, route=route, session_options={EXTERNAL_DATA_FOLDER_KEY: tmp_path}).terms.since == ()
     assert check_of(model, route="path,async").terms.since == ()
 
 
@@ -171,3 +171,20 @@ def test_the_terms_name_the_models_locales():
     words = np.array(["a"], object)
     model = case(node("StringNormalizer", "x", "y", locale="tr_TR.UTF-8"), {"x": words}, {"y": words})
     assert check_of(model).terms.named_locales == ("tr_TR.UTF-8",)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        {"csharp": {"session.set_denormal_as_zero": 1}},
+        {"jvm": {"optimization_level": "disable"}},
+        {"session.intra_op_num_threads": 1},
+    ],
+)
+def test_an_option_under_something_that_is_no_binding_is_refused(table):
+    with pytest.raises(InputError, match="is no binding"):
+        check_of(session_options=table)
+
+
+def test_a_star_stands_for_every_binding():
+    assert options_in(session_options={"*": {"log_id": "a"}}) == [[("log_id", "a")]] * 3
