@@ -35,7 +35,8 @@ FILES = Shortage(
 )
 MEMORY = Shortage(
     "There is not enough memory",
-    "Free some memory, raise any limit on it (`ulimit -v`, a container's, `-Xmx`, `DOTNET_GCHeapHardLimit`), or use smaller inputs.",
+    "Free some memory, raise any limit on it (`ulimit -v`, a container's, `-Xmx`, `DOTNET_GCHeapHardLimit`), "
+    "or use smaller inputs.",
     rf"^MemoryError\b|^Out of memory\.|{_FAILED_ALLOCATION}"
     r"|java\.lang\.OutOfMemoryError: (?!unable to create)|insufficient memory for the Java|Could not reserve enough"
     r"|OutOfMemoryException|GC heap initialization failed|HRESULT: 0x8007000[Ee]",
