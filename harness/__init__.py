@@ -7,7 +7,7 @@ from ort_parity.errors import InputError, InternalError, MachineError, ParityErr
 if TYPE_CHECKING:
     from ort_parity.api import Parity, Result
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 __all__ = ["InputError", "InternalError", "MachineError", "Parity", "ParityError", "Result", "WorkerExitError"]
 
 

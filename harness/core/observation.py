@@ -50,6 +50,13 @@ class Costs(Struct, frozen=True):
     memory: list[MemorySample]
 
 
+class Rejection(Struct, frozen=True):
+    """How a binding refused to run one set of generated inputs."""
+
+    code: str | None
+    message: str
+
+
 class Observation(Struct, frozen=True, omit_defaults=True):
     """What one binding did with one check."""
 
@@ -69,3 +76,5 @@ class Observation(Struct, frozen=True, omit_defaults=True):
     overwritten_inputs: tuple[str, ...] = ()
     # As C's library had it in the worker, by its locale.
     decimal_point: str = "."
+    # By the run's label: each guess at the inputs that was refused, and so has no values.
+    rejected: dict[str, Rejection] = {}

@@ -180,6 +180,8 @@ class Run(Step, Generic[V], frozen=True):
     # False leaves the outputs for a later Read.
     read: bool = True
     only: Only = ()
+    # The inputs are one of several guesses. If the run is refused, that is recorded and the check goes on.
+    is_guess: bool = False
 
 
 class RunInThreads(Step, Generic[V], frozen=True):

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from ort_parity.bindings import declaration
 from ort_parity.core import steps
 from ort_parity.core.manifest import new_scratch_folder
-from ort_parity.core.observation import Costs, Observation, PlacedNode
+from ort_parity.core.observation import Costs, Observation, PlacedNode, Rejection
 from ort_parity.core.session_options import SETTINGS
 from ort_parity.core.values.data import Data, Fact
 from ort_parity.core.values.tensor_store import TensorStore, Value
@@ -65,6 +65,7 @@ class Interpreter:
         self._initializer_memory: list[Data] = []
 
         self._values: dict[str, Value] = {}
+        self._rejected: dict[str, Rejection] = {}
         self._read_back: dict[str, str] = {}
         self._has_library = False
         self._overwritten: list[str] = []
@@ -89,6 +90,7 @@ class Interpreter:
             costs=self._costs,
             overwritten_inputs=tuple(dict.fromkeys(self._overwritten)),
             decimal_point=decimal_point(),
+            rejected=self._rejected,
         )
 
     def _failure_of(self, action: Callable[[], None]) -> Observation | None:
@@ -114,6 +116,10 @@ class Interpreter:
         for step in self._request.steps:
             if steps.is_taken_by(step, self._request.binding):
                 self._perform(step)
+        if self._rejected and not self._values:
+            self._enter("run")
+            first = next(iter(self._rejected.values()))
+            raise BindingError(first.message, code=first.code)
 
     def _perform(self, step: StagedStep) -> None:
         self._enter(step.stage)
@@ -152,6 +158,8 @@ class Interpreter:
                 self._open_session(step)
             case steps.Describe():
                 self._describe(step)
+            case steps.Run(is_guess=True):
+                self._run_guess(step)
             case steps.Run():
                 self._run(step)
             case steps.RunInThreads():
@@ -269,6 +277,19 @@ class Interpreter:
                 raise BindingError("the session kept no profile, though it was asked to")
             self._profile = take_profile(Path(path))
         return self._profile
+
+    def _run_guess(self, step: steps.Run[Value]) -> None:
+        try:
+            self._run(replace(step, read=False))
+        except UnsupportedError:
+            raise
+        except Exception as error:
+            code, message = refusal_or_raise(self._adapter, error)
+            self._rejected[step.label] = Rejection(code, storable(message[:_LONGEST_MESSAGE]))
+            return
+        # Outputs that cannot be read are the binding's fault, and not the inputs'.
+        if step.read:
+            self._record_outputs(self._objects.newest("outputs"), step.label)
 
     def _run(self, step: steps.Run[Value]) -> None:
         # Many iterations should need no more memory than one.

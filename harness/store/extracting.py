@@ -6,6 +6,7 @@ from ort_parity.bindings import BINDINGS
 from ort_parity.core import labels, steps
 from ort_parity.core.observation import Observation
 from ort_parity.core.values.data import Data
+from ort_parity.core.values.tensor_store import Value
 from ort_parity.execute.protocol import StagedStep
 from ort_parity.store.reader import StoredRun
 from ort_parity.store.records import StoredCheck
@@ -16,27 +17,50 @@ def steps_of(check: StoredCheck) -> list[StagedStep]:
     return msgspec.json.decode(check.steps, type=list[StagedStep])
 
 
-def inputs_of(run: StoredRun, check: StoredCheck) -> list[dict[str, Data]]:
-    """The inputs of each iteration, by name."""
-    iterations = []
+def feeds_in(check: StoredCheck) -> list[dict[str, Value]]:
+    """The stored inputs of every iteration, by name, whatever came of it."""
+    feeds = []
     for step in steps_of(check):
         # A variant of the model is fed the same inputs again, and so is a binding that takes another route.
-        if (
-            isinstance(step, steps.Run)
-            and not labels.parse(step.label).variant
-            and steps.is_taken_by(step, BINDINGS[0])
-        ):
-            iterations.append({name: run.tensors.get(value) for name, value in step.inputs.items()})
-    return iterations
+        if not isinstance(step, steps.Run) or not steps.is_taken_by(step, BINDINGS[0]):
+            continue
+        if step.read and labels.parse(step.label).variant == labels.MAIN:
+            feeds.append(dict(step.inputs))
+    return feeds
+
+
+def accepted_iterations(run: StoredRun, check: StoredCheck) -> list[int]:
+    """The numbers of the iterations, less those that each binding of this run rejected. If that is all, all."""
+    iterations = list(range(len(feeds_in(check))))
+    rejections = [rejected_iterations(line.observation) for line in run.lines.get(check.id, ())]
+    rejected_by_all = set.intersection(*rejections) if rejections else set()
+    return [iteration for iteration in iterations if iteration not in rejected_by_all] or iterations
+
+
+def rejected_iterations(observation: Observation) -> set[int]:
+    """The numbers of the iterations that the binding refused to run."""
+    return {labels.parse(label).iteration for label in observation.rejected}
+
+
+def inputs_of(run: StoredRun, check: StoredCheck) -> list[dict[str, Data]]:
+    """The inputs of each accepted iteration, by name."""
+    feeds = feeds_in(check)
+    return [
+        {name: run.tensors.get(value) for name, value in feeds[iteration].items()}
+        for iteration in accepted_iterations(run, check)
+    ]
 
 
 def outputs_of(run: StoredRun, check: StoredCheck) -> dict[str, list[dict[str, Data]]]:
-    """By binding, the outputs of each iteration, by name. A binding that failed is left out."""
+    """By binding, the outputs for each item of `inputs_of`, by name. A binding that failed on any is left out."""
+    accepted = accepted_iterations(run, check)
     by_binding = {}
     for binding in run.header.bindings:
         observations = [line.observation for line in run.lines.get(check.id, ()) if line.binding == binding]
         # Any after the first is a rerun.
-        if observations and observations[0].outcome == "ok":
+        if not observations or observations[0].outcome != "ok":
+            continue
+        if rejected_iterations(observations[0]).isdisjoint(accepted):
             by_binding[binding] = _outputs_by_iteration(run, observations[0])
     return by_binding
 

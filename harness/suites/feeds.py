@@ -24,7 +24,7 @@ def feeds_for(model: ModelFile, spec: ModelSpec) -> list[dict[str, Data]]:
             "Leave them out.",
         )
     declared = model.inputs | model.overridable
-    feeds = load(spec.load_inputs, declared, list(model.inputs), "input")
+    feeds = load(spec.load_inputs, declared, list(model.inputs), "input").iterations
     required = [name for name, type in model.inputs.items() if not _is_optional(type)]
     for index, feed in enumerate(feeds):
         missing = [repr(name) for name in required if name not in feed]
@@ -51,7 +51,7 @@ def expected_outputs(
     declared: dict[str, ValueType | None] = dict.fromkeys(exposed)
     for name, type in model.outputs.items():
         declared[name] = None if isinstance(type, OpaqueType) else type
-    expected = load(spec.load_outputs, declared, list(model.outputs), "output")
+    expected = load(spec.load_outputs, declared, list(model.outputs), "output").iterations
     if len(expected) != iterations or not all(expected):
         covered = sum(1 for outputs in expected if outputs)
         raise InputError(

@@ -97,6 +97,8 @@ class ModelPlan:
         tolerances = require_usable(Tolerances(spec.atol, spec.rtol), {*self._model.outputs, *producers})
         self._feeds = feeds_for(self._model, spec)
         self._expected = expected_outputs(self._model, spec, producers, len(self._feeds))
+        # Expected outputs say that the model takes these inputs.
+        self._are_guesses = len(self._feeds) > 1 and not spec.load_inputs and not self._expected
         self._terms = Terms(
             named_locales=named_locales(self._model.proto),
             tolerances=tolerances,
@@ -177,7 +179,8 @@ class ModelPlan:
     def _runs(self, variant: str, routes: ChosenRoutes) -> list[Step]:
         steps = []
         for index, feed in enumerate(self._feeds):
-            steps += feeding_steps(routes, feed, labels.prefix(variant, index, len(self._feeds)))
+            label = labels.prefix(variant, index, len(self._feeds))
+            steps += feeding_steps(routes, feed, label, is_guess=self._are_guesses)
         return steps
 
     def _expected_outputs(self) -> Expected[Data] | None:

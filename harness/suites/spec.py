@@ -120,7 +120,7 @@ class ModelSpec:
         kind=kinds.Tensors(),
         default=(),
         metavar="[NAME:]PATH",
-        help=".npy, .npz, .pb, JSON, test_data_set_N folders, or raw PATH:TYPE[D,...][:big][:F]",
+        help=".npy, .npz, .csv, .pb, JSON, test_data_set_N or run folders, or raw PATH:TYPE[D,...][:big][:F]",
         aliases=("inputs",),
     )
     load_outputs: Sequence[Supply] = _output_option(

@@ -1,7 +1,7 @@
 """Matches the values in a user's files to a model's inputs or outputs."""
 
 from collections.abc import Mapping, Sequence
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from ort_parity.core.values.data import Data
 from ort_parity.core.values.value_types import ValueType
@@ -17,23 +17,36 @@ Declared: TypeAlias = Mapping[str, ValueType | None]
 _Values: TypeAlias = dict[str, Data]
 
 
-def load(supplies: Sequence[Supply], declared: Declared, main: Sequence[str], side: Side) -> list[_Values]:
-    """One dict per iteration. Files that hold different names add up; one that repeats a name starts a new iteration.
+class Loaded(NamedTuple):
+    """The values in a user's files, and where they came from."""
+
+    # One dict for each iteration.
+    iterations: list[_Values]
+    # By name: a phrase for a report, such as `from rows.csv, rounded from float64`. It names no folder.
+    origins: dict[str, str]
+
+
+def load(supplies: Sequence[Supply], declared: Declared, main: Sequence[str], side: Side) -> Loaded:
+    """Files that hold different names add up; one that repeats a name starts a new iteration.
 
     `main` are the names that a value with no name of its own can go by.
     """
     finished: list[_Values] = []
     # The iterations that a further file can still add to.
     current: list[_Values] = []
+    sources: dict[str, list[str]] = {}
     for supply in supplies:
         for batch in _batches_in(supply, side):
             loaded = [_by_name(iteration, declared, main, side) for iteration in batch]
+            for name in {name for values in loaded for name in values}:
+                sources.setdefault(name, []).append(supply.path.name if isinstance(supply, Source) else "the caller")
             if _add_up(current, loaded):
                 current = [earlier | later for earlier, later in zip(current, loaded, strict=True)]
             else:
                 finished += current
                 current = loaded
-    return finished + current
+    origins = {name: f"from {listing(dict.fromkeys(files), limit=2)}" for name, files in sources.items()}
+    return Loaded(finished + current, origins)
 
 
 def _batches_in(supply: Supply, side: Side) -> list[list[Iteration]]:
