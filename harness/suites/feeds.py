@@ -6,9 +6,9 @@ from ort_parity.core.values.data import Array, Data
 from ort_parity.core.values.value_types import ContainerType, OpaqueType, TensorType, ValueType
 from ort_parity.core.wording import counted
 from ort_parity.errors import InputError, listing
-from ort_parity.suites.generation import generate_feeds
+from ort_parity.suites.generation.sets import generate_feeds
 from ort_parity.suites.model_file import ModelFile
-from ort_parity.suites.shapes import require_fit
+from ort_parity.suites.generation.shapes import require_fit
 from ort_parity.suites.spec import ModelSpec
 
 

@@ -12,7 +12,7 @@ from ort_parity.core.values.element_types import TYPES
 from ort_parity.core.values.value_types import ContainerType, TensorType, ValueType
 from ort_parity.errors import InputError, choices_remedy
 from ort_parity.suites.limits import require_room
-from ort_parity.suites.shapes import choose_shapes, tensor_inside
+from ort_parity.suites.generation.shapes import choose_shapes, tensor_inside
 from ort_parity.suites.spec import ModelSpec
 from ort_parity.suites.tensor_files.rounding import round_floats
 

@@ -3,8 +3,8 @@
 from ort_parity.core.values.arrays import as_plain
 from ort_parity.core.values.element_types import TYPES
 from ort_parity.core.values.value_types import TensorType
-from ort_parity.suites.generation import generate_feeds
-from ort_parity.suites.shapes import choose_shapes
+from ort_parity.suites.generation.sets import generate_feeds
+from ort_parity.suites.generation.shapes import choose_shapes
 from ort_parity.suites.spec import ModelSpec
 
 
