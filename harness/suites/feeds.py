@@ -6,19 +6,19 @@ from ort_parity.core.values.data import Array, Data
 from ort_parity.core.values.value_types import ContainerType, OpaqueType, TensorType, ValueType
 from ort_parity.core.wording import counted
 from ort_parity.errors import InputError, listing
-from ort_parity.suites.generation.sets import generate_feeds
-from ort_parity.suites.model_file import ModelFile
+from ort_parity.suites.generation.sets import generate_sets
 from ort_parity.suites.generation.shapes import require_fit
+from ort_parity.suites.model_file import ModelFile
 from ort_parity.suites.spec import ModelSpec
 
 
 def feeds_for(model: ModelFile, spec: ModelSpec) -> list[dict[str, Data]]:
     """The inputs of each iteration, by name."""
     if not spec.load_inputs:
-        return generate_feeds(model.inputs, spec)
+        return [each.values for each in generate_sets(model, spec)]
     from ort_parity.suites.tensor_files.loading import load
 
-    if spec.input_shapes or spec.val_range or spec.iterations != 1:
+    if spec.input_shapes or spec.val_range or spec.iterations not in (None, 1):
         raise InputError(
             "--input-shapes, --val-range and --iterations shape generated inputs, and these are loaded",
             "Leave them out.",

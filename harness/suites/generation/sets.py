@@ -1,7 +1,8 @@
 """Makes up inputs for a model. The same seed gives the same bytes."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,8 +12,9 @@ from ort_parity.core.values.digests import digest_of_text
 from ort_parity.core.values.element_types import TYPES
 from ort_parity.core.values.value_types import ContainerType, TensorType, ValueType
 from ort_parity.errors import InputError, choices_remedy
-from ort_parity.suites.limits import require_room
 from ort_parity.suites.generation.shapes import choose_shapes, tensor_inside
+from ort_parity.suites.limits import require_room
+from ort_parity.suites.model_file import ModelFile
 from ort_parity.suites.spec import ModelSpec
 from ort_parity.suites.tensor_files.rounding import round_floats
 
@@ -25,8 +27,28 @@ _DEFAULT_RANGE: tuple[float, float] = (0, 1)
 _WORDS = strings("parity \U0001f600", "the quick brown fox", "café", "привет", "你好", "", "Hello, World!", "42")
 
 
+@dataclass(frozen=True)
+class InputSet:
+    """The inputs for one run of a model."""
+
+    # What a report calls it, such as `wide values`.
+    purpose: str
+    values: dict[str, Data]
+
+
+def generate_sets(model: ModelFile, spec: ModelSpec, loaded: Sequence[Mapping[str, Data]] = ()) -> list[InputSet]:
+    """The inputs of each iteration. An input of a type that no binding can make is left out.
+
+    With `loaded`, each set holds one of those, and only what that lacks is generated.
+    """
+    feeds = generate_feeds(model.inputs, spec)
+    if loaded:
+        feeds = [feeds[0] | dict(values) for values in loaded]
+    return [InputSet("typical values", feed) for feed in feeds]
+
+
 def generate_feeds(inputs: Mapping[str, ValueType], spec: ModelSpec) -> list[dict[str, Data]]:
-    """The inputs of each iteration. An input of a type that no binding can make is left out."""
+    """The inputs of each iteration."""
     unknown = sorted(spec.val_range.keys() - {"", *inputs})
     if unknown:
         raise InputError(

@@ -213,7 +213,9 @@ def test_an_expected_value_is_never_rounded_into_another(tmp_path, numbers, type
 def test_what_is_only_rounding_is_allowed():
     numbers = np.array([0.9, 1e-60, 1e-45, -np.inf, np.nan])
     for wide in (numbers, np.array([3.4028235e38]), np.array([1e-45])):
-        assert load([{"x": wide}], {"x": FLOATS}, ["x"], "output").iterations == [{"x": from_numpy(wide.astype(np.float32))}]
+        assert load([{"x": wide}], {"x": FLOATS}, ["x"], "output").iterations == [
+            {"x": from_numpy(wide.astype(np.float32))}
+        ]
 
 
 @pytest.mark.parametrize(
