@@ -46,12 +46,14 @@ def expected_outputs(
     """The expected outputs of each iteration, by name, or an empty list. `exposed` are inner tensors' names."""
     if not spec.load_outputs:
         return []
+    from ort_parity.suites.tensor_files.class_labels import class_labels
     from ort_parity.suites.tensor_files.loading import load
 
     declared: dict[str, ValueType | None] = dict.fromkeys(exposed)
     for name, type in model.outputs.items():
         declared[name] = None if isinstance(type, OpaqueType) else type
-    expected = load(spec.load_outputs, declared, list(model.outputs), "output").iterations
+    labels = class_labels(model.proto)
+    expected = load(spec.load_outputs, declared, list(model.outputs), "output", labels, iterations).iterations
     if len(expected) != iterations or not all(expected):
         covered = sum(1 for outputs in expected if outputs)
         raise InputError(

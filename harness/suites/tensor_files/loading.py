@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeAlias
 from ort_parity.core.values.data import Data
 from ort_parity.core.values.value_types import ValueType
 from ort_parity.errors import InputError, choices_remedy, listing
+from ort_parity.suites.tensor_files.class_labels import Labels
 from ort_parity.suites.tensor_files.conversion import convert_value
 from ort_parity.suites.tensor_files.file_values import FileValue, Iteration, Side
 from ort_parity.suites.tensor_files.folders import read_folder
@@ -26,10 +27,18 @@ class Loaded(NamedTuple):
     origins: dict[str, str]
 
 
-def load(supplies: Sequence[Supply], declared: Declared, main: Sequence[str], side: Side) -> Loaded:
+def load(
+    supplies: Sequence[Supply],
+    declared: Declared,
+    main: Sequence[str],
+    side: Side,
+    labels: Mapping[str, Labels] | None = None,
+    iterations: int | None = None,
+) -> Loaded:
     """Files that hold different names add up; one that repeats a name starts a new iteration.
 
-    `main` are the names that a value with no name of its own can go by.
+    `main` are the names that a value with no name of its own can go by. Expected outputs also take the class `labels`
+    of each ZipMap output, and the number of `iterations` that there are inputs for.
     """
     finished: list[_Values] = []
     # The iterations that a further file can still add to.
