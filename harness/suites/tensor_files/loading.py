@@ -11,7 +11,8 @@ from ort_parity.suites.tensor_files.conversion import convert_value
 from ort_parity.suites.tensor_files.file_values import FileValue, Iteration, Side
 from ort_parity.suites.tensor_files.folders import read_folder
 from ort_parity.suites.tensor_files.formats import apply_name, read_file
-from ort_parity.suites.tensor_files.sources import Source, Supply
+from ort_parity.suites.tensor_files.sources import Source, StoredValues, Supply
+from ort_parity.suites.tensor_files.stored_values import stored_iterations
 
 # The type of each name that a value may have. None where the model does not say.
 Declared: TypeAlias = Mapping[str, ValueType | None]
@@ -45,10 +46,10 @@ def load(
     current: list[_Values] = []
     sources: dict[str, list[str]] = {}
     for supply in supplies:
-        for batch in _batches_in(supply, side):
+        for batch in _batches_in(supply, declared, side):
             loaded = [_by_name(iteration, declared, main, side) for iteration in batch]
             for name in {name for values in loaded for name in values}:
-                sources.setdefault(name, []).append(supply.path.name if isinstance(supply, Source) else "the caller")
+                sources.setdefault(name, []).append(_title_of(supply))
             if _add_up(current, loaded):
                 current = [earlier | later for earlier, later in zip(current, loaded, strict=True)]
             else:
@@ -58,7 +59,15 @@ def load(
     return Loaded(finished + current, origins)
 
 
-def _batches_in(supply: Supply, side: Side) -> list[list[Iteration]]:
+def _title_of(supply: Supply) -> str:
+    if isinstance(supply, StoredValues):
+        return supply.title
+    return supply.path.name if isinstance(supply, Source) else "the caller"
+
+
+def _batches_in(supply: Supply, declared: Declared, side: Side) -> list[list[Iteration]]:
+    if isinstance(supply, StoredValues):
+        return [stored_iterations(supply, declared, side)]
     if not isinstance(supply, Source):
         values = [FileValue(content, f"the value given for {name!r}", name) for name, content in supply.items()]
         return [[values]]

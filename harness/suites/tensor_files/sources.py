@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
@@ -32,8 +32,18 @@ class Source:
     runner: str | None = None
 
 
-# A file, or values that are already in memory, by name.
-Supply: TypeAlias = Source | Mapping[str, object]
+@dataclass(frozen=True)
+class StoredValues:
+    """Values that were taken out of what ort-parity itself wrote, such as a run folder."""
+
+    source: Source
+    # For messages and reports, as in `the run old`.
+    title: str
+    iterations: Sequence[Mapping[str, object]]
+
+
+# A file, a run's values, or values that are already in memory, by name.
+Supply: TypeAlias = Source | StoredValues | Mapping[str, object]
 
 
 def parse_source(text: str | Path, folder: Path = Path()) -> Source:
