@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
+from functools import partial
 from numbers import Integral
 from pathlib import Path
 from types import TracebackType
@@ -10,6 +11,7 @@ from typing import Any, Self, TypeAlias
 
 from ort_parity.commands.earlier_reports import EarlierReports
 from ort_parity.commands.folders import numbered_folder
+from ort_parity.commands.loaded_runs import overlaps_loaded_run, supplies_named_in, supplies_named_in_suite
 from ort_parity.commands.packages import wanted_packages
 from ort_parity.commands.plans import Invocation, Plan, check_plan, plan_for, run_plan
 from ort_parity.commands.progress import Progress
@@ -158,14 +160,18 @@ class Parity:
                 as_path(suite, Path())
             return plan_for(os.fsdecode(suite), invocation)
 
-        return self._call(make_plan, options, RUN_OPTIONS)
+        return self._call(make_plan, options, RUN_OPTIONS, suite)
 
     def _call(
-        self, make_plan: Callable[[Invocation], Plan], keywords: Mapping[str, Any], accepted: Mapping[str, Option]
+        self,
+        make_plan: Callable[[Invocation], Plan],
+        keywords: Mapping[str, Any],
+        accepted: Mapping[str, Option],
+        suite: PathLike | None = None,
     ) -> Result:
         # Read first, so that the earlier report there is replaced even if another keyword is refused.
         out = _read_keywords({"out": keywords.get("out")}, accepted).get("out")
-        with _reporting_failure([out] if out else []):
+        with _reporting_failure(EarlierReports([out] if out else [], partial(_is_loaded_from, keywords, suite))):
             if self._is_closed:
                 raise InputError("This Parity has been closed", "Make a new one.")
             options = combine(self._options, _read_keywords(keywords, accepted), accepted)
@@ -184,10 +190,17 @@ def _read_keywords(keywords: Mapping[str, Any], accepted: Mapping[str, Option]) 
     return read_options(keywords, accepted, Path(), "Argument ")
 
 
+def _is_loaded_from(keywords: Mapping[str, Any], suite: object, folder: Path) -> bool:
+    """Whether the call loads values from a run in that folder, whose reports must then stay."""
+    supplies = list(supplies_named_in(keywords, Path()))
+    if isinstance(suite, str | os.PathLike):
+        supplies += supplies_named_in_suite(Path(os.path.expanduser(suite)))  # noqa: PTH111 (Path may raise)
+    return overlaps_loaded_run(folder, supplies)
+
+
 @contextmanager
-def _reporting_failure(folders: list[Path]) -> Iterator[None]:
-    """If the block fails, leaves no earlier report standing in the folders, and blames any shortage on the machine."""
-    earlier_reports = EarlierReports(folders)
+def _reporting_failure(earlier_reports: EarlierReports) -> Iterator[None]:
+    """If the block fails, leaves no earlier report standing, and blames any shortage on the machine."""
     try:
         yield
     except KeyboardInterrupt:

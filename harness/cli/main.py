@@ -6,10 +6,11 @@ import importlib
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from typing import NoReturn
 
 from ort_parity import __version__
-from ort_parity.cli.report_folders import report_folders
+from ort_parity.cli.report_folders import is_loaded_from, report_folders
 from ort_parity.cli.shadowing import refuse_shadowed_dependencies
 from ort_parity.commands.earlier_reports import EarlierReports
 from ort_parity.errors import InputError, MachineError, choices_remedy
@@ -56,7 +57,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     earlier_reports = EarlierReports([])
     try:
         stdout = guard_standard_streams()
-        earlier_reports = EarlierReports(report_folders(words))
+        earlier_reports = EarlierReports(report_folders(words), partial(is_loaded_from, words))
         status = _dispatch(words)
         _require_output_written(stdout, status)
     except BaseException as error:

@@ -33,6 +33,22 @@ def report_folders(argv: list[str]) -> list[Path]:
     return [RunSpec().out]
 
 
+def is_loaded_from(argv: list[str], folder: Path) -> bool:
+    """Whether the command line loads values from a run in that folder, whose reports must then stay."""
+    from ort_parity.commands import loaded_runs
+
+    if argv[0] == "run":
+        # Which word is the suite cannot be told from a command line that does not parse.
+        files = [path for path in map(_path, argv[1:]) if path and os.path.isfile(path)]  # noqa: PTH113 (Path may raise)
+        supplies = [supply for file in files for supply in loaded_runs.supplies_named_in_suite(file)]
+        return loaded_runs.overlaps_loaded_run(folder, supplies)
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False, exit_on_error=False)
+    for option in loaded_runs.LOADING_OPTIONS:
+        parser.add_argument(*option.flags, dest=option.key, nargs="*", action="extend")
+    flags, _ = parser.parse_known_args(argv[1:])
+    return loaded_runs.overlaps_loaded_run(folder, loaded_runs.supplies_named_in(vars(flags), Path()))
+
+
 def _lenient_parser() -> argparse.ArgumentParser:
     """Knows only the flags that place a report, and lets each go without its value."""
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False, exit_on_error=False)

@@ -1,7 +1,7 @@
 """Keeps an earlier run's report from standing for a command that failed. Imports nothing heavy until one does."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from ort_parity.core.report_files import REPORT_FILES
@@ -15,7 +15,9 @@ _Stamp = tuple[int, int]
 class EarlierReports:
     """The reports that lie in some folders when a command starts."""
 
-    def __init__(self, folders: Sequence[Path]) -> None:
+    def __init__(self, folders: Sequence[Path], is_spared: Callable[[Path], bool] = lambda folder: False) -> None:
+        """`is_spared` says whether a folder must be left as it is. It is asked only after a failure."""
+        self._is_spared = is_spared
         self._stamps = {folder: _stamps_in(folder) for folder in folders}
 
     def replace(self, message: str, exit_status: int) -> list[Path]:
@@ -26,7 +28,7 @@ class EarlierReports:
         still_earlier = []
         for folder in self._stamps:
             try:
-                if self._lacks_new_report(folder):
+                if self._lacks_new_report(folder) and not self._is_spared(folder):
                     self._replace_in(folder, message, exit_status)
             except Exception:
                 # The failure that is being reported, such as a full disk, can stop this too.

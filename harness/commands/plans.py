@@ -5,9 +5,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ort_parity.commands.loaded_runs import require_loaded_runs_spared
 from ort_parity.commands.packages import wanted_packages
 from ort_parity.commands.saving import require_safe_destinations
 from ort_parity.commands.settings import Settings
+from ort_parity.commands.supplies import with_stored_values
 from ort_parity.core.selection import ids_in_shard, select_ids
 from ort_parity.errors import InputError
 from ort_parity.providers.registry import DEFAULT_PROVIDER, platform_of, with_options
@@ -62,6 +64,11 @@ class Plan:
         """The run folder."""
         return self.rounds[0].out
 
+    @property
+    def run_folders(self) -> list[Path]:
+        """The run folder, and any that it is merged into."""
+        return [self.out, self.merged_into] if self.merged_into else [self.out]
+
 
 def plan_for(suite: str | None, invocation: Invocation) -> Plan:
     """The plan of `run`: a suite's file, the ONNX standard's cases, or with None the bundled checks."""
@@ -99,7 +106,7 @@ def bench_plan(model: ModelSpec, seconds: float, invocation: Invocation) -> Plan
     def make_checks(cache: Cache) -> "list[Check]":
         from ort_parity.suites.model_checks import ModelPlan
 
-        model_plan = ModelPlan(model, spec.providers, _needing_libraries(spec), cache)
+        model_plan = ModelPlan(with_stored_values(models[0]), spec.providers, _needing_libraries(spec), cache)
         return [model_plan.benchmark(provider, seconds) for provider in spec.providers]
 
     # The soak does not count against the timeout. Much past twice the limit, the system's timers overflow.
@@ -124,6 +131,7 @@ def run_plan(plan: Plan, pool: "WorkerPool", progress: "Progress") -> "FinishedR
     """Runs the plan on the pool's workers, and writes its run folder and reports."""
     from ort_parity.commands.run.running import run_checks
 
+    require_loaded_runs_spared(plan.models, plan.run_folders)
     checks = plan.make_checks(pool.cache)
     require_safe_destinations(plan, checks)
     return run_checks(checks, plan.rounds, pool, progress)
@@ -195,7 +203,7 @@ def _checks_of(model: ModelOnProviders, spec: RunSpec, cache: Cache, options_for
     from ort_parity.suites.model_checks import model_checks
 
     return model_checks(
-        model.spec,
+        with_stored_values(model),
         model.providers,
         no_device=spec.no_device,
         options_for=options_for,

@@ -76,10 +76,6 @@ def _first_feed(model: ModelOnProviders, checks: "Sequence[Check]") -> "Feed":
     return next((step.inputs for step in steps if isinstance(step, Run)), {})
 
 
-def _run_folders(plan: "Plan") -> list[Path]:
-    return [plan.out, plan.merged_into] if plan.merged_into else [plan.out]
-
-
 def _paths_in_use(plan: "Plan", checks: "Sequence[Check]") -> Iterator[Path]:
     """What the run reads and writes. What a library loads is not listed, but no library looks like an earlier save."""
     from ort_parity.core.files import Extended, UserFile
@@ -103,7 +99,7 @@ def _paths_in_use(plan: "Plan", checks: "Sequence[Check]") -> Iterator[Path]:
     yield from (source for source in settings.known if isinstance(source, Path))
     if plan.suite_file:
         yield plan.suite_file
-    yield from (folder / name for folder in _run_folders(plan) for name in RESERVED_NAMES)
+    yield from (folder / name for folder in plan.run_folders for name in RESERVED_NAMES)
 
 
 def _require_unused(path: Path, in_use: Sequence[Path]) -> None:

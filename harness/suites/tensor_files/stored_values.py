@@ -19,7 +19,7 @@ def stored_iterations(stored: StoredValues, declared: Mapping[str, ValueType | N
     iterations = apply_name(stored.source, iterations)
     for iteration in iterations:
         for value in iteration:
-            if value.name not in declared:
+            if value.name is None or value.name not in declared:
                 raise InputError(
                     f"The model has no {side} {value.name!r}, which {stored.title} has. "
                     f"Its {side}s are {listing(declared) or 'none'}",

@@ -1,0 +1,115 @@
+"""A run folder as `--load-inputs` or `--load-outputs`: finds the model's check in it, and takes out its values."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+
+from ort_parity.commands.agreed_outputs import agreed_outputs, agreed_values, mismatches_with, why_not_agreed
+from ort_parity.commands.loaded_runs import run_folders_at
+from ort_parity.core.values.data import Data
+from ort_parity.errors import InputError, listing
+from ort_parity.judge.compare.values import Comparator
+from ort_parity.judge.criteria import Criteria
+from ort_parity.judge.verdicts import judge_releases
+from ort_parity.providers.registry import DEFAULT_PROVIDER
+from ort_parity.store.extracting import accepted_iterations, feeds_in
+from ort_parity.store.reader import StoredRun, open_runs
+from ort_parity.store.records import StoredCheck
+from ort_parity.suites.spec import is_of_users_model
+from ort_parity.suites.tensor_files.file_values import Side
+from ort_parity.suites.tensor_files.sources import Source, StoredValues
+
+# A check, with the run that holds it.
+_Held = tuple[StoredRun, StoredCheck]
+
+
+def values_from_run(source: Source, side: Side, name: str, providers: Sequence[str]) -> StoredValues:
+    """The inputs or the agreed outputs of each set that the run's bindings accepted. `name` is the model's."""
+    if source.raw_layout:
+        raise InputError(f"{source.path} is a run folder, so it has no layout", "Give its path alone.")
+    runs = [run for folder in run_folders_at(source.path) for run in open_runs(folder)]
+    held = _checks_of_model(runs, source, name)
+    held = _on_best_provider(held, providers)
+    # Outputs are of use only if it is clear which inputs they are for.
+    iterations = _accepted_inputs(held, source.path)
+    if side == "output":
+        iterations = _agreed_outputs(held, source.path)
+    return StoredValues(source, f"the run {source.path.resolve().name}", iterations)
+
+
+def _checks_of_model(runs: Sequence[StoredRun], source: Source, name: str) -> list[_Held]:
+    by_name: dict[str, list[_Held]] = {}
+    for run in runs:
+        for check in run.checks.values():
+            if is_of_users_model(check.id) and not check.id.endswith("/options"):
+                by_name.setdefault(_model_name(check), []).append((run, check))
+    if not by_name:
+        raise InputError(f"The run {source.path} checked no model of yours", "Name a run of `check` or of a suite.")
+    wanted = source.runner or name
+    if wanted in by_name:
+        return by_name[wanted]
+    choices = sorted(by_name)
+    if len(choices) == 1 and not source.runner:
+        return by_name[choices[0]]
+    raise InputError(
+        f"The run {source.path} has no model named {wanted!r}, but has {listing(choices, limit=12)}",
+        f"Choose one, as in {choices[0]}@{source.path}.",
+    )
+
+
+def _model_name(check: StoredCheck) -> str:
+    """An id is model/NAME/PROVIDER, with /bench after it for a benchmark. The name may hold slashes too."""
+    return check.id.removesuffix("/bench").partition("/")[2].rpartition("/")[0]
+
+
+def _on_best_provider(held: Sequence[_Held], providers: Sequence[str]) -> list[_Held]:
+    """Those on a provider that is to run now, or else on the CPU, or else on any one. Checks that ran come first."""
+    ran = [(run, check) for run, check in held if check.id in run.lines] or held
+    present = sorted({check.terms.provider for _, check in ran})
+    best = next(provider for provider in (*providers, DEFAULT_PROVIDER, *present) if provider in present)
+    return [(run, check) for run, check in ran if check.terms.provider == best]
+
+
+def _accepted_inputs(held: Sequence[_Held], folder: Path) -> list[dict[str, Data]]:
+    """A merge may have a run for each binding, so a set is left out only if every run left it out."""
+    first_run, first_check = held[0]
+    try:
+        feeds = feeds_in(first_check)
+        others = [run for run, check in held if feeds_in(check) != feeds]
+    except msgspec.ValidationError:
+        raise InputError(f"The run {folder} has steps from a later ort-parity", "Upgrade ort-parity.") from None
+    if others:
+        raise InputError(
+            f"The runs in {folder} gave the model different inputs",
+            f"Name one of them, such as {first_run.folder} or {others[0].folder}.",
+        )
+    accepted = {iteration for run, check in held for iteration in accepted_iterations(run, check)}
+    if not accepted:
+        raise InputError(f"The run {folder} holds no inputs for {first_check.id}", "Name another run.")
+    return [
+        {name: first_run.tensors.get(value) for name, value in feeds[iteration].items()}
+        for iteration in sorted(accepted)
+    ]
+
+
+def _agreed_outputs(held: Sequence[_Held], folder: Path) -> list[dict[str, Data]]:
+    runs = list(dict.fromkeys(run for run, _ in held))
+    ids = {check.id for _, check in held}
+    releases = judge_releases(runs, Criteria(), Comparator())
+    checks = [judged for release in releases for id, judged in release.checks.items() if id in ids]
+    for judged in checks:
+        reason = why_not_agreed(judged)
+        if reason:
+            raise InputError(
+                f"The run {folder} has no outputs that the bindings agreed on for {judged.evidence.check.id}: {reason}",
+                "Load only its inputs, and compare the two runs with `ort-parity diff`.",
+            )
+    first, *others = checks
+    for other in others:
+        if mismatches_with(agreed_values(first), other):
+            raise InputError(
+                f"The releases in {folder} gave different outputs",
+                f"Name one of its runs, such as {first.evidence.run.folder} or {other.evidence.run.folder}.",
+            )
+    return agreed_outputs(first)
