@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
+from ort_parity.core.git_lfs import is_lfs_pointer
 from ort_parity.errors import ParityError, WorkerExitError
 
 if TYPE_CHECKING:
@@ -89,7 +90,10 @@ def pytest_terminal_summary(terminalreporter: Any, config: pytest.Config) -> Non
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> "SuiteFile | None":
     """Collects a suite.toml that has a model. Some other tool's is left alone."""
-    if file_path.name.endswith("suite.toml") and _MODEL_TABLE.search(file_path.read_bytes()):
+    if not file_path.name.endswith("suite.toml"):
+        return None
+    # A pointer may stand for a suite, whose tests must not vanish in silence.
+    if _MODEL_TABLE.search(file_path.read_bytes()) or is_lfs_pointer(file_path):
         return SuiteFile.from_parent(parent, path=file_path)
     return None
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from ort_parity.bindings import BINDINGS
 from ort_parity.catalogue.known import read_amendments
 from ort_parity.core.expectations import Tolerances
+from ort_parity.core.git_lfs import LfsPointerError, is_lfs_pointer
 from ort_parity.errors import InputError
 from ort_parity.judge.comparability import why_stale
 from ort_parity.judge.conclusion import judge
@@ -17,6 +18,7 @@ from ort_parity.report.files import write_reports
 from ort_parity.store.folder import claimed, is_run_folder, locked
 from ort_parity.store.merged import copy_runs
 from ort_parity.store.reader import StoredRun, open_runs
+from ort_parity.store.records import HEADER_FILE
 
 
 def criteria_for(runs: Sequence[StoredRun], known: Sequence[Path], tolerances: Tolerances) -> Criteria:
@@ -45,10 +47,15 @@ def gather_runs(latest: Path, out: Path) -> Report:
         latest_runs = open_runs(latest)
         runs, notes = list(latest_runs), []
         for sibling in sorted(latest.parent.iterdir()):
-            if realpath(sibling) in (realpath(latest), realpath(out)) or not is_run_folder(sibling):
+            if realpath(sibling) in (realpath(latest), realpath(out)):
+                continue
+            if not is_run_folder(sibling) and not is_lfs_pointer(sibling / HEADER_FILE):
                 continue
             try:
                 candidates = _own_runs(sibling)
+            except LfsPointerError:
+                notes.append(f"Left out {sibling}: it has a Git LFS pointer in place of a file.")
+                continue
             except InputError:
                 notes.append(f"Left out {sibling}: it is damaged.")
                 continue

@@ -5,10 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from ort_parity.bindings import BINDINGS, WHEEL_BINDING, declaration, known_bindings
+from ort_parity.core.git_lfs import refuse_lfs_pointer
 from ort_parity.core.versions import DEFAULT_VERSION, full_version, release_of, spell_release
 from ort_parity.errors import InputError, reading
 from ort_parity.execute.recipes import recipe
-from ort_parity.provision.native_builds import core_library
+from ort_parity.provision.native_builds import libraries_of_build
 from ort_parity.provision.packages import PackageRequest
 
 
@@ -47,6 +48,7 @@ def _vetted_files(binding: str, files: Sequence[Path]) -> tuple[Path, ...]:
     for file in packages:
         with reading("package", file):
             file.open("rb").close()
+        refuse_lfs_pointer(file)
     if packages:
         recipe(binding).check_packages(packages)
     return packages
@@ -56,6 +58,7 @@ def _native_build(native: str | Path, wanted: Mapping[str, PackageRequest]) -> P
     if native == "wheel":
         return wanted[WHEEL_BINDING]
     folder = Path(native).absolute()
-    # Refuses a folder that has none.
-    core_library(folder)
+    # Also refuses a folder that has none.
+    for library in libraries_of_build(folder).values():
+        refuse_lfs_pointer(library)
     return folder

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import msgspec
 import msgspec.inspect
 
+from ort_parity.core.git_lfs import refuse_lfs_pointer
 from ort_parity.errors import InputError, choices_remedy, reading
 
 T = TypeVar("T")
@@ -23,6 +24,7 @@ def read_toml(path: Path, type: type[T], what: str) -> T:
 
 def read_table(path: Path, what: str) -> dict[str, Any]:
     """The file as plain tables and lists."""
+    refuse_lfs_pointer(path)
     too_deep = InputError(f"The {what} {path} is nested over {_DEEPEST_NESTING} levels deep", "Flatten it.")
     try:
         with reading(what, path):

@@ -19,6 +19,8 @@ _SYSTEM_FOLDERS = ("/lib", "/lib64", "/usr/lib", "/usr/lib64")
 # ldd writes `name => path (address)`, or only `path (address)` for a library that is needed by its path.
 _FOUND = re.compile(r"^\t(?:.*? => )?(.*/.*) \(0x[0-9a-f]+\)$", re.MULTILINE)
 _NOT_FOUND = re.compile(r"^\t(.+) => not found", re.MULTILINE)
+# The loader stops at a file that it finds and that is no library, and ldd then lists nothing.
+_NOT_A_LIBRARY = re.compile(r"loading shared libraries: (.+): (?:invalid ELF header|file too short)")
 _UNDEFINED = re.compile(r"undefined symbol: (\w+)")
 
 
@@ -45,7 +47,7 @@ def resolve_library(path: Path) -> Resolution:
         raise shortage
     return Resolution(
         tuple(Path(found).absolute() for found in _FOUND.findall(text)),
-        tuple(_NOT_FOUND.findall(text)),
+        tuple(_NOT_FOUND.findall(text) + _NOT_A_LIBRARY.findall(text)),
         tuple(dict.fromkeys(_UNDEFINED.findall(text))),
     )
 

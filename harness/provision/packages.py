@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from ort_parity.core.git_lfs import refuse_lfs_pointer
 from ort_parity.core.values.digests import digest_of_file
 from ort_parity.errors import InputError
 from ort_parity.host.stamps import stamp_of
@@ -48,6 +49,7 @@ class PackageRequest:
 @contextmanager
 def open_package(path: Path) -> Iterator[zipfile.ZipFile]:
     """Opens a wheel, jar or nupkg, which are all zip files. Damage met inside the block raises InputError."""
+    refuse_lfs_pointer(path)
     try:
         with zipfile.ZipFile(path) as package:
             yield package

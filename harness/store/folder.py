@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from ort_parity.core.git_lfs import refuse_lfs_pointer
 from ort_parity.core.manifest import MANIFEST_FILE, TENSORS_FOLDER
 from ort_parity.core.report_files import REPORT_FILES
 from ort_parity.core.values.digests import digest_of_file
@@ -54,6 +55,7 @@ def claimed(folder: Path, spare: Iterable[Path] = (), *, keep_earlier: bool = Fa
             _require_outside(spare, folder)
             earlier = footprint_of(ConfinedFolder(folder))
             if not earlier.top_files:
+                refuse_lfs_pointer(folder / HEADER_FILE)
                 _require_no_data(earlier.folder)
             _require_nothing_in_the_way(earlier)
             # A run that is there already was followed only by ones that showed nothing, and is worth more than they.

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 import msgspec
 
+from ort_parity.core.git_lfs import is_lfs_pointer, refuse_lfs_pointers_in
 from ort_parity.core.redaction import current_redactor
 from ort_parity.core.values.digests import digest_of
 from ort_parity.core.values.tensor_store import TensorStore
@@ -55,7 +56,10 @@ class StoredRun:
 
     def read_log(self, name: str) -> str:
         """A log's text, with no secrets. Empty if it is lost, which is no damage: no verdict rests on a log."""
-        return self.read_log_bytes(name).decode(errors="replace")
+        content = self.read_log_bytes(name)
+        if content and is_lfs_pointer(self.folder / name):
+            return "This log is a Git LFS pointer. Run `git lfs pull`."
+        return content.decode(errors="replace")
 
     def read_log_bytes(self, name: str) -> bytes:
         """The same, with any bytes that are not UTF-8."""
@@ -96,6 +100,7 @@ def _reporting_damage(folder: Path) -> Iterator[None]:
     except RecursionError:
         raise _damaged(folder, "a record is nested too deeply") from None
     except (DamageError, OSError, ValueError, msgspec.DecodeError) as error:
+        refuse_lfs_pointers_in(folder)
         raise _damaged(folder, str(error)) from None
 
 

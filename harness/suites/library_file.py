@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ort_parity.core.files import UserFile
+from ort_parity.core.git_lfs import refuse_lfs_pointer
 from ort_parity.core.steps import RegisterLibrary
 from ort_parity.core.values.digests import digest_of_text
 from ort_parity.errors import InputError, MachineError, reading
@@ -108,6 +109,7 @@ def unusable(facts: LibraryFacts) -> Fault | None:
 
 def inspect_library(path: Path) -> LibraryFacts:
     """Reads a library's file, and asks the loader about it. Raises InputError if it is not a library."""
+    refuse_lfs_pointer(path)
     try:
         with reading("library", path):
             library = read_shared_library(path)
@@ -119,6 +121,8 @@ def inspect_library(path: Path) -> LibraryFacts:
     if forbids_libraries(path):
         raise MachineError(f"The library {path} lies on a noexec mount, so it cannot load", "Move it to another.")
     resolution = resolve_library(path)
+    for missing in resolution.missing:
+        refuse_lfs_pointer(Path(missing))
     return LibraryFacts(
         architecture=library.architecture,
         entry_point=entry_point_of(library),

@@ -8,6 +8,7 @@ from pathlib import Path
 from google.protobuf.message import DecodeError
 
 from ort_parity.core.files import UserFile
+from ort_parity.core.git_lfs import refuse_lfs_pointer
 from ort_parity.core.values.digests import digest_of, digest_of_file, digest_of_text
 from ort_parity.core.values.onnx_protos import pb
 from ort_parity.core.values.value_types import ValueType, read_type
@@ -80,8 +81,7 @@ def _parse(path: Path) -> tuple["pb.ModelProto", str]:
         raise InputError(
             f"{path} is in ORT format, which ort-parity does not read", "Give the .onnx file that it came from."
         )
-    if bytes(content[:24]) == b"version https://git-lfs.":
-        raise InputError(f"{path} is a Git LFS pointer, not the model itself", "Run `git lfs pull`.")
+    refuse_lfs_pointer(path)
     proto = pb.ModelProto()
     try:
         proto.ParseFromString(content)  # type: ignore[arg-type]
@@ -102,6 +102,7 @@ def _external_files(path: Path, proto: "pb.ModelProto") -> tuple[str, ...]:
                 f"{path} keeps weights outside its own folder, in {name}", "ONNX forbids that: export it again."
             )
         file = path.parent / name
+        refuse_lfs_pointer(file)
         with reading("model's external data", file):
             if not file.is_file():
                 raise InputError(f"{path} keeps weights in {file}, which is missing", "Put the whole file there.")

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from ort_parity.core.files import UserFile
+from ort_parity.core.git_lfs import refuse_lfs_pointer
 from ort_parity.core.manifest import FILES_FOLDER
 from ort_parity.core.values.data import Fact, GroupKind, Shape
 from ort_parity.core.values.element_types import TYPES, ElementType
@@ -122,6 +123,7 @@ class Attachments:
                     "Copy the run afresh, or run it again.",
                 )
             if source.has_file(staged):
+                refuse_lfs_pointer(self._run.folder / staged)
                 self._copy(self._run.folder / staged, f"{subfolder}/{_own_name(staged)}")
         return _own_name(path)
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from ort_parity.commands.repro.plain_steps import actions
 from ort_parity.core import steps
 from ort_parity.core.files import UserFile
+from ort_parity.core.git_lfs import refuse_lfs_pointer
 from ort_parity.core.values.digests import digest_of_file
 from ort_parity.errors import InputError, reading
 from ort_parity.provision.cache import Cache
@@ -147,4 +148,5 @@ def _regular_file(what: str, path: Path) -> Path:
     with reading(what, path):
         if not path.is_file():
             raise InputError(f"There is no {what} file {path}", "Check the path.")
+    refuse_lfs_pointer(path)
     return path

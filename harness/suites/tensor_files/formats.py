@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+from ort_parity.core.git_lfs import is_lfs_pointer, refuse_lfs_pointer
 from ort_parity.errors import InputError, reading
 from ort_parity.suites.tensor_files.file_values import FileValue, Iteration, Proto, Side
 from ort_parity.suites.tensor_files.json_files import read_json
@@ -24,7 +25,8 @@ def is_tensor_file(path: Path) -> bool:
     # macOS leaves `._x.npy` beside `x.npy`, with nothing but attributes in it.
     if path.suffix.lower() in (*_READABLE_SUFFIXES, *_PICKLE_SUFFIXES) and not path.name.startswith("._"):
         return True
-    return path.is_file() and _first_bytes(path).startswith(_NPY_MAGIC)
+    # A pointer hides the first bytes of the file that it stands for.
+    return path.is_file() and (_first_bytes(path).startswith(_NPY_MAGIC) or is_lfs_pointer(path))
 
 
 def side_of(path: Path) -> Side | None:
@@ -40,6 +42,7 @@ def read_file(source: Source) -> list[Iteration]:
     path = source.path
     if path.exists() and not path.is_file():
         raise InputError(f"{path} is not a regular file", "Save the tensors to one.")
+    refuse_lfs_pointer(path)
     start = _first_bytes(path)
     suffix = path.suffix.lower()
     with reading("tensor file", path):
