@@ -1,16 +1,19 @@
 """Finds how what each binding did in one check changed, from one run or release to another."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 from typing import Literal, TypeAlias, get_args
 
 from ort_parity.core import labels
-from ort_parity.judge.comparability import must_have_same_bits, same_ending, same_inputs
+from ort_parity.core.observation import Rejection
+from ort_parity.judge.comparability import must_repeat_bits, same_ending
 from ort_parity.judge.compare.tolerance import Strictness
 from ort_parity.judge.compare.values import Comparator, Comparison, Mismatch, NamedValues
 from ort_parity.judge.evidence import StoredObservation
+from ort_parity.judge.pairing import Pairing, pair_iterations
 from ort_parity.judge.verdicts import JudgedCheck, JudgedRelease, own_outputs
+from ort_parity.store.extracting import rejected_iterations
 
 # From the least to the most serious.
 ChangeKind: TypeAlias = Literal["none", "repaired", "drifted", "placed-otherwise", "other-error", "moved", "broke"]
@@ -19,13 +22,17 @@ _SERIOUSNESS = get_args(ChangeKind)
 
 @dataclass(frozen=True)
 class Change:
-    """How one binding's observation changed."""
+    """How one binding's observation changed. Both sides hold only the shared sets of inputs, by their old numbers."""
 
     kind: ChangeKind
     before: StoredObservation
     after: StoredObservation
     # The values that moved or drifted.
     mismatches: list[Mismatch] = field(default_factory=list)
+    # By iteration: the sets that it ran before and rejects now.
+    now_rejected: dict[int, Rejection] = field(default_factory=dict)
+    # The iterations that it rejected before and runs now.
+    now_accepted: list[int] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -35,16 +42,18 @@ class ReleaseChange:
     id: str
     earlier: str
     later: str
-    # Empty if the two ran on different inputs, and so cannot be compared.
+    # Empty where this stands for inputs that only one of the two ran on, which cannot be compared.
     changes: list[Change]
+    pairing: Pairing
 
 
 class ChangeFinder:
-    """Compares one check's observations in an old run with those in a new one, on the same inputs."""
+    """Compares one check's observations in an old run with those in a new one, on the inputs that they share."""
 
-    def __init__(self, old: JudgedCheck, new: JudgedCheck, comparator: Comparator) -> None:
+    def __init__(self, old: JudgedCheck, new: JudgedCheck, pairing: Pairing, comparator: Comparator) -> None:
         self._old = old
         self._new = new
+        self._pairing = pairing
         self._comparator = comparator
 
     def changes(self) -> list[Change]:
@@ -63,17 +72,34 @@ class ChangeFinder:
         nearest: list[Change] = [min(changes, key=_seriousness) for changes in (*table, *zip(*table, strict=True))]
         return max(nearest, key=_seriousness)
 
-    def change(self, before: StoredObservation, after: StoredObservation) -> Change:
+    def change(self, old: StoredObservation, new: StoredObservation) -> Change:
         """How one observation of the new run differs from one of the old."""
+        before, after = self._pairing.shared_part_of_old(old), self._pairing.shared_part_of_new(new)
+        change = self._change_of_results(before, after, new)
+        now_rejected = _only_rejected_by(after, before)
+        now_accepted = list(_only_rejected_by(before, after))
+        kind = "broke" if now_rejected else change.kind
+        mismatches = change.mismatches
+        if now_rejected and change.kind != "moved":
+            mismatches = []
+        if now_accepted and not self._is_known(new):
+            # A refusal that has become a wrong answer is no repair.
+            wrong = {labels.parse(name).iteration for name in self._wrong_names(after)}
+            if not wrong.isdisjoint(now_accepted):
+                kind = "broke"
+        return Change(kind, before, after, mismatches, now_rejected, now_accepted)
+
+    def _change_of_results(self, before: StoredObservation, after: StoredObservation, new: StoredObservation) -> Change:
+        """Leaves out the sets that either rejected. `new` is `after` as its own run has it."""
         comparison = self._compare(before, after)
         mismatches = comparison.mismatches
         if not same_ending(before.observation, after.observation):
-            ending = self._change_of_ending(before, after)
+            ending = self._change_of_ending(before, after, new)
             # The ending accounts for the values that only one has, but not for those that both have.
             shared = before.observation.values.keys() & after.observation.values.keys()
-            moved = self._unrepaired([each for each in mismatches if each.name in shared], before, after)
+            moved = self._unrepaired([each for each in mismatches if each.name in shared], before, after, new)
             return Change("moved", before, after, moved) if moved else Change(ending, before, after)
-        moved = self._unrepaired(mismatches, before, after)
+        moved = self._unrepaired(mismatches, before, after, new)
         if moved:
             return Change("moved", before, after, moved)
         if mismatches:
@@ -85,22 +111,25 @@ class ChangeFinder:
         return Change("none", before, after)
 
     def _unrepaired(
-        self, mismatches: list[Mismatch], before: StoredObservation, after: StoredObservation
+        self, mismatches: list[Mismatch], before: StoredObservation, after: StoredObservation, new: StoredObservation
     ) -> list[Mismatch]:
         if not mismatches:
             return []
         # The new run may expect something else than the old one did.
-        wrong_now = {mismatch.name for mismatch in self._new.comparer.unexcused_against_expected(after)}
+        unexpected = {mismatch.name: mismatch for mismatch in self._new.comparer.unexcused_against_expected(new)}
+        wrong_now = self._pairing.in_old_numbers(unexpected).keys()
         repaired = self._wrong_names(before) - self._wrong_names(after) - wrong_now
         return [mismatch for mismatch in mismatches if mismatch.name not in repaired]
 
-    def _change_of_ending(self, before: StoredObservation, after: StoredObservation) -> ChangeKind:
+    def _change_of_ending(
+        self, before: StoredObservation, after: StoredObservation, new: StoredObservation
+    ) -> ChangeKind:
         ends_as_expected = self._old.comparer.ends_as_expected
         if ends_as_expected(before.observation):
             return "broke"
         if ends_as_expected(after.observation):
             # An error that has become a wrong answer is no repair.
-            return "broke" if self._wrong_names(after) and not self._is_known(after) else "repaired"
+            return "broke" if self._wrong_names(after) and not self._is_known(new) else "repaired"
         dying = ("crash", "timeout")
         if after.observation.outcome in dying and before.observation.outcome not in dying:
             return "broke"
@@ -118,21 +147,26 @@ class ChangeFinder:
         for other in old.evidence.observations:
             if other.binding not in blamed and old.comparer.ends_as_expected(other.observation):
                 mismatches += self._compare(other, stored).mismatches
-        return {mismatch.name for mismatch in mismatches}
+        return {mismatch.name for mismatch in mismatches if self._pairing.shares(mismatch.name)}
 
     def _compare(self, left: StoredObservation, right: StoredObservation) -> Comparison:
         old, new = self._old.comparer, self._new.comparer
-        exact = must_have_same_bits(left, right)
+        exact = must_repeat_bits(left, right)
         strictness = Strictness(exact, override=new.override, of_runs=old.tolerances + new.tolerances)
         return self._comparator.compare(*comparable_values(left, right), strictness)
 
 
 def comparable_values(left: StoredObservation, right: StoredObservation) -> tuple[NamedValues, NamedValues]:
-    """All their values, or only the model's own outputs where one check has sessions or tensors of its own."""
-    left_terms, right_terms = left.check.terms, right.check.terms
-    if left_terms.producers.keys() == right_terms.producers.keys() and _variants(left) == _variants(right):
-        return left.values, right.values
-    return _own_values(left), _own_values(right)
+    """All their values, or only the model's own outputs where one check has sessions or tensors of its own.
+
+    Those of an iteration that either rejected are left out.
+    """
+    left_values, right_values = left.values, right.values
+    same_tensors_exposed = left.check.terms.producers.keys() == right.check.terms.producers.keys()
+    if not same_tensors_exposed or _variants(left) != _variants(right):
+        left_values, right_values = _own_values(left), _own_values(right)
+    rejected = rejected_iterations(left.observation) | rejected_iterations(right.observation)
+    return _without(left_values, rejected), _without(right_values, rejected)
 
 
 def changes_between_releases(releases: Sequence[JudgedRelease], comparator: Comparator) -> list[ReleaseChange]:
@@ -141,18 +175,23 @@ def changes_between_releases(releases: Sequence[JudgedRelease], comparator: Comp
     for earlier, later in combinations(releases, 2):
         for id, old, new in _shared_checks(earlier, later):
             names = earlier.release.name, later.release.name
-            if not same_inputs(old.evidence.check, new.evidence.check):
-                found.append(ReleaseChange(id, *names, []))
-                continue
-            finder = ChangeFinder(old, new, comparator)
-            changes = finder.changes()
-            if not changes and _sound(old) and _sound(new):
-                # No binding ran in both, so one of each stands for its release.
-                changes = [finder.change(_sound(old)[0], _sound(new)[0])]
-            changes = [change for change in changes if change.mismatches]
+            pairing = pair_iterations(old.evidence, new.evidence)
+            if pairing.only_old or pairing.only_new:
+                found.append(ReleaseChange(id, *names, [], pairing))
+            changes = _moves(old, new, pairing, comparator) if pairing.shares_any else []
             if changes:
-                found.append(ReleaseChange(id, *names, changes))
+                found.append(ReleaseChange(id, *names, changes, pairing))
     return found
+
+
+def _moves(old: JudgedCheck, new: JudgedCheck, pairing: Pairing, comparator: Comparator) -> list[Change]:
+    finder = ChangeFinder(old, new, pairing, comparator)
+    changes = finder.changes()
+    if not changes and _sound(old) and _sound(new):
+        # No binding ran in both, so one of each stands for its release.
+        changes = [finder.change(_sound(old)[0], _sound(new)[0])]
+    # Any other failure shows in its own release's verdict, but a set that every binding rejects is only set aside.
+    return [change for change in changes if change.mismatches or change.now_rejected]
 
 
 def _shared_checks(earlier: JudgedRelease, later: JudgedRelease) -> Iterator[tuple[str, JudgedCheck, JudgedCheck]]:
@@ -171,6 +210,13 @@ def _seriousness(change: Change) -> int:
     return _SERIOUSNESS.index(change.kind)
 
 
+def _only_rejected_by(one: StoredObservation, other: StoredObservation) -> dict[int, Rejection]:
+    """By iteration: the sets that `one` rejected, and that `other` has values for."""
+    rejections = {labels.parse(label).iteration: why for label, why in one.observation.rejected.items()}
+    ran = {labels.parse(name).iteration for name in other.observation.values} if rejections else set()
+    return {iteration: why for iteration, why in rejections.items() if iteration in ran}
+
+
 def _variants(stored: StoredObservation) -> set[str]:
     return {labels.parse(name).variant for name in stored.observation.values}
 
@@ -178,3 +224,10 @@ def _variants(stored: StoredObservation) -> set[str]:
 def _own_values(stored: StoredObservation) -> NamedValues:
     values = {name.removeprefix(labels.UNEXPOSED): stored.observation.values[name] for name in own_outputs(stored)}
     return NamedValues(stored.binding, values, stored.run.tensors)
+
+
+def _without(side: NamedValues, iterations: set[int]) -> NamedValues:
+    if not iterations:
+        return side
+    kept = {name: value for name, value in side.values.items() if labels.parse(name).iteration not in iterations}
+    return replace(side, values=kept)

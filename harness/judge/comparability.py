@@ -7,7 +7,7 @@ import msgspec
 from ort_parity.core.observation import Observation
 from ort_parity.errors import InputError
 from ort_parity.judge.evidence import StoredObservation
-from ort_parity.judge.setup import feeds_of, setup_of
+from ort_parity.judge.setup import feeds_of, iterations_of, setup_of, timed_inputs
 from ort_parity.store.reader import StoredRun
 from ort_parity.store.records import Machine, StoredCheck
 
@@ -50,23 +50,36 @@ def why_stale(run: StoredRun, latest: StoredRun) -> str | None:
 
 def must_have_same_bits(left: StoredObservation, right: StoredObservation) -> bool:
     """One release gives the same bits for the same work on the same CPU features, whatever the package or the host."""
+    return left.check.fingerprint == right.check.fingerprint and _same_kernels(left, right)
+
+
+def must_repeat_bits(left: StoredObservation, right: StoredObservation) -> bool:
+    """The same for the iterations that two runs share, whatever else each was fed."""
+    if left.check.fingerprint == right.check.fingerprint:
+        return _same_kernels(left, right)
     return (
-        left.check.terms.platform == "cpu"
-        and left.check.fingerprint == right.check.fingerprint
-        and left.ort_version == right.ort_version
-        and _same_cpu_features(left.run.header.machine, right.run.header.machine)
+        _same_kernels(left, right)
+        and bool(iterations_of(left.check))
+        and setup_of(left.check, left.binding) == setup_of(right.check, right.binding)
+        and left.check.terms.producers == right.check.terms.producers
     )
 
 
 def should_be_as_fast(left: StoredObservation, right: StoredObservation) -> bool:
-    """Whether the two were timed on the same CPU and GPU, with as many threads."""
+    """Whether the two were timed on the same inputs, CPU and GPU, with as many threads."""
     left_machine, right_machine = left.run.header.machine, right.run.header.machine
     return (
         left_machine.cpu == right_machine.cpu
         and left_machine.gpu == right_machine.gpu
         and _same_cpu_features(left_machine, right_machine)
         and parallel_threads(left) == parallel_threads(right)
+        and timed_inputs(left.check) == timed_inputs(right.check)
     )
+
+
+def may_depend_on_order(check: StoredCheck) -> bool:
+    """Whether one iteration may change what the next gives, as a custom op with state does."""
+    return bool(check.terms.libraries)
 
 
 def parallel_threads(stored: StoredObservation) -> int:
@@ -111,6 +124,14 @@ def _marks_of_work(run: StoredRun) -> Iterator[tuple[str, str]]:
 
 def _fingerprints(run: StoredRun) -> dict[str, str]:
     return {id: check.fingerprint for id, check in run.checks.items()}
+
+
+def _same_kernels(left: StoredObservation, right: StoredObservation) -> bool:
+    return (
+        left.check.terms.platform == "cpu"
+        and left.ort_version == right.ort_version
+        and _same_cpu_features(left.run.header.machine, right.run.header.machine)
+    )
 
 
 def _same_cpu_features(left: Machine, right: Machine) -> bool:

@@ -1,4 +1,4 @@
-"""Is this upgrade safe? Decides what is a regression between two runs, joined on check id."""
+"""Is this upgrade safe? Decides what is a regression between two runs."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -9,12 +9,14 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from ort_parity.errors import DIFFERENCE_STATUS, InputError, MachineError
 from ort_parity.judge.changes import Change, ChangeFinder
-from ort_parity.judge.comparability import must_have_same_bits, same_inputs, should_be_as_fast
+from ort_parity.judge.comparability import may_depend_on_order, must_have_same_bits, should_be_as_fast
 from ort_parity.judge.compare.values import Comparator
 from ort_parity.judge.conclusion import Conclusion, conclude
 from ort_parity.judge.criteria import Criteria
 from ort_parity.judge.evidence import StoredObservation
 from ort_parity.judge.faults import DroppedOption, Fault, Leak, Misplacement
+from ort_parity.judge.joining import Renaming, renaming_between
+from ort_parity.judge.pairing import Pairing, pair_iterations
 from ort_parity.judge.providers import stranded_ops
 from ort_parity.judge.verdicts import JudgedCheck
 from ort_parity.store.reader import StoredRun
@@ -42,7 +44,7 @@ class Timing(NamedTuple):
     after: StoredObservation
     old_seconds: float
     new_seconds: float
-    # Both were timed on the same CPU with as many threads.
+    # Both were timed on the same inputs and CPU, with as many threads.
     comparable: bool
 
     @property
@@ -57,8 +59,8 @@ class CheckDiff:
 
     old: JudgedCheck
     new: JudgedCheck
-    same_inputs: bool
-    # One for each binding that ran both times, unless the inputs differ.
+    pairing: Pairing
+    # One for each binding that ran both times, unless the runs share no inputs.
     changes: list[Change] = field(default_factory=list)
     timings: list[Timing] = field(default_factory=list)
 
@@ -67,13 +69,24 @@ class CheckDiff:
         """The worst thing that happened to it. However many ways one cause shows, it is one regression."""
         if self.new_faults or self._newly_known:
             return "new-difference"
-        if self.stopped or (self.new.verdict == "not-run" and self.old.verdict != "not-run"):
+        if self.stopped or self._no_longer_runs:
             return "stopped"
         if any(change.kind in ("moved", "broke") for change in self.changes):
             return "moved"
         if any(timing.is_slower for timing in self.timings):
             return "slower"
         return None
+
+    @property
+    def same_inputs(self) -> bool:
+        """Whether the new run was fed all that the old one accepted, and in the same order if that may matter."""
+        return not self.pairing.only_old and not self.order_in_doubt
+
+    @property
+    def order_in_doubt(self) -> bool:
+        """Whether equal outputs may be owed to the order in which the inputs were fed."""
+        checks = self.old.evidence.check, self.new.evidence.check
+        return bool(self.pairing.reordered) and any(map(may_depend_on_order, checks))
 
     @property
     def new_faults(self) -> list[Fault]:
@@ -107,7 +120,15 @@ class CheckDiff:
         if "not-run" in (self.old.verdict, self.new.verdict):
             return False
         as_expected = self.old.comparer.ends_as_expected
-        return any(as_expected(each.before.observation) or each.before.observation.values for each in self.changes)
+        befores = [change.before.observation for change in self.changes]
+        return any(seen.values or (as_expected(seen) and not seen.rejected) for seen in befores)
+
+    @property
+    def _no_longer_runs(self) -> bool:
+        if self.new.inputs_at_fault and self.pairing.only_old:
+            # Other guesses at the inputs came to nothing, which says nothing of the old ones.
+            return False
+        return self.new.verdict == "not-run" and self.old.verdict != "not-run"
 
     @property
     def _is_held_to_as_much(self) -> bool:
@@ -147,6 +168,8 @@ class RunDiff:
     added: list[JudgedCheck]
     gone: list[JudgedCheck]
     new_exit_faults: list[ExitFault]
+    # Set where each run has one model, and their checks were joined though their names differ.
+    renaming: Renaming | None
 
     @property
     def regression_count(self) -> int:
@@ -186,9 +209,12 @@ def diff_runs(old_runs: Sequence[StoredRun], new_runs: Sequence[StoredRun], crit
     comparator = Comparator()
     old, new = conclude(old_runs, criteria, comparator), conclude(new_runs, criteria, comparator)
     (old_release,), (new_release,) = old.releases, new.releases
-    old_checks, new_checks = old_release.checks, new_release.checks
+    old_checks = old_release.checks
     failed_at_exit = {fault.binding for run in old_runs for fault in run.header.exit_faults}
     exit_faults = {fault.binding: fault for run in new_release.release.runs for fault in run.header.exit_faults}
+    renaming = renaming_between(old_runs, new_runs)
+    # By the id that each has, or would have, in the old run.
+    new_checks = {renaming.old_id(id) if renaming else id: check for id, check in new_release.checks.items()}
     return RunDiff(
         old,
         new,
@@ -196,15 +222,20 @@ def diff_runs(old_runs: Sequence[StoredRun], new_runs: Sequence[StoredRun], crit
         added=[check for id, check in new_checks.items() if id not in old_checks],
         gone=[check for id, check in old_checks.items() if id not in new_checks],
         new_exit_faults=[fault for binding, fault in exit_faults.items() if binding not in failed_at_exit],
+        renaming=renaming,
     )
 
 
 def _diff_check(old: JudgedCheck, new: JudgedCheck, comparator: Comparator) -> CheckDiff:
-    ran_both_times = set(old.evidence.bindings) & set(new.evidence.bindings)
-    if ran_both_times and not same_inputs(old.evidence.check, new.evidence.check):
-        return CheckDiff(old, new, same_inputs=False)
+    if set(old.evidence.bindings).isdisjoint(new.evidence.bindings):
+        # No binding ran both times, so the inputs are not what stands in the way.
+        return CheckDiff(old, new, Pairing())
+    pairing = pair_iterations(old.evidence, new.evidence)
+    if not pairing.shares_any:
+        return CheckDiff(old, new, pairing)
+    changes = ChangeFinder(old, new, pairing, comparator).changes()
     timings = [_timing(old, new, binding) for binding in new.evidence.bindings]
-    return CheckDiff(old, new, True, ChangeFinder(old, new, comparator).changes(), list(filter(None, timings)))
+    return CheckDiff(old, new, pairing, changes, list(filter(None, timings)))
 
 
 def _timing(old: JudgedCheck, new: JudgedCheck, binding: str) -> Timing | None:

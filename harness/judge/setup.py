@@ -1,12 +1,16 @@
 """Reads back from a stored check what it set up: its model, libraries, options, routes and inputs."""
 
 from dataclasses import dataclass, field
+from typing import TypeAlias
 
 import msgspec
 
 from ort_parity.bindings import BINDINGS
 from ort_parity.core import labels
 from ort_parity.store.records import StoredCheck
+
+# One set of inputs by name, as the steps store it.
+Feed: TypeAlias = dict[str, object]
 
 
 class _Step(msgspec.Struct):
@@ -19,7 +23,7 @@ class _Step(msgspec.Struct):
     value: object = None
     provider: str | None = None
     updates: list[dict[str, str] | str] = []
-    inputs: dict[str, object] | None = None
+    inputs: Feed | None = None
     label: str = ""
     source: str = ""
     route: str = ""
@@ -66,13 +70,37 @@ def routes_in(check: StoredCheck) -> set[str]:
     return _routes(_steps_of(check))
 
 
-def feeds_of(check: StoredCheck) -> list[dict[str, object]]:
+def feeds_of(check: StoredCheck) -> list[Feed]:
     """The inputs by name, for each run of the model. Those that a further session only repeats are left out."""
     # Every binding is fed the same, though by steps of its own if it takes another route.
     steps = _steps_taken(check, BINDINGS[0])
     return [
         step.inputs for step in steps if step.inputs and step.read and labels.parse(step.label).variant == labels.MAIN
     ]
+
+
+def iterations_of(check: StoredCheck) -> list[Feed]:
+    """The inputs of each iteration of a model's check. Empty if its runs are not labelled as iterations."""
+    runs = [step for step in _steps_taken(check, BINDINGS[0]) if step.step == "Run" and step.read]
+    runs = [run for run in runs if labels.parse(run.label).variant == labels.MAIN]
+    if any(run.label != labels.prefix(labels.MAIN, number, len(runs)) for number, run in enumerate(runs)):
+        return []
+    return [run.inputs or {} for run in runs]
+
+
+def input_types(check: StoredCheck) -> list[str]:
+    """Each input of a model's check with its element type or its kind, as in `x (float32)`, sorted."""
+    spelt = set()
+    for feed in iterations_of(check):
+        for name, value in feed.items():
+            if isinstance(value, dict):
+                spelt.add(f"{name} ({value.get('type') or value.get('kind')})")
+    return sorted(spelt)
+
+
+def timed_inputs(check: StoredCheck) -> list[Feed | None]:
+    """The inputs that the check's soak runs on, if it has one."""
+    return [step.inputs for step in _steps_of(check) if step.step == "Benchmark"]
 
 
 def _routes(steps: list[_Step]) -> set[str]:

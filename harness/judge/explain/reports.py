@@ -183,7 +183,8 @@ def _moves(conclusion: "Conclusion") -> list[Move]:
     for moved in conclusion.changes:
         beyond = [change for change in moved.changes if change.kind != "drifted"]
         if moved.changes:
-            text = "; ".join(describe_changes(beyond or moved.changes, f"{moved.earlier} has", f"{moved.later} has"))
+            owners = f"{moved.earlier} has", f"{moved.later} has"
+            text = "; ".join(describe_changes(beyond or moved.changes, moved.pairing, *owners))
             moves.append(Move(moved.id, (moved.earlier, moved.later), bool(beyond), text))
     return moves
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import assert_never
 
+from ort_parity.bindings import BINDINGS
 from ort_parity.core.wording import counted, names
 from ort_parity.errors import listing
 from ort_parity.judge.changes import ChangeKind
@@ -10,14 +11,16 @@ from ort_parity.judge.comparability import parallel_threads
 from ort_parity.judge.conclusion import Conclusion
 from ort_parity.judge.diff_report import DiffReport
 from ort_parity.judge.explain.causes import explanation_of, known_causes
-from ort_parity.judge.explain.changes import describe_changes
+from ort_parity.judge.explain.changes import describe_changes, iterations
 from ort_parity.judge.explain.checks import known_summary, tolerances_in_force, why_not_run
 from ort_parity.judge.explain.failures import describe_fault
 from ort_parity.judge.explain.setup_changes import setup_changes
 from ort_parity.judge.explain.wording import ending
 from ort_parity.judge.regressions import GROWTH_LIMIT, CheckDiff, Regression, RunDiff, Safety, Timing
+from ort_parity.judge.setup import input_types, timed_inputs
 from ort_parity.judge.verdicts import JudgedCheck
 
+_JOINED = "Joined, since each run has one model"
 _SETUP = "What changed in the setup"
 _NEW = "New differences"
 _MOVED = "Outputs that moved beyond tolerance"
@@ -33,12 +36,14 @@ _ERRORS = "Errors that changed"
 _PLACED = "Nodes placed otherwise"
 _TIMES = "Times"
 _STARTED = "Now run"
+_ACCEPTED = "Inputs that are no longer rejected"
+_RENUMBERED = "Iterations, paired by their inputs and given by their old numbers"
 _UNCOMPARED = "Not compared"
 _ADDED = "Checks added"
 _GONE = "Checks gone"
 _HEADINGS = (
-    *(_SETUP, _NEW, _MOVED, _STOPPED, _SLOWER, _UNLIKE, _FIXED, _REPAIRED, _HELD_TO_LESS, _STILL),
-    *(_DRIFTED, _ERRORS, _PLACED, _TIMES, _STARTED, _UNCOMPARED, _ADDED, _GONE),
+    *(_JOINED, _SETUP, _RENUMBERED, _NEW, _MOVED, _STOPPED, _SLOWER, _UNLIKE, _FIXED, _REPAIRED, _HELD_TO_LESS),
+    *(_STILL, _DRIFTED, _ERRORS, _PLACED, _TIMES, _STARTED, _ACCEPTED, _UNCOMPARED, _ADDED, _GONE),
 )
 _LEADS: dict[Safety, str] = {
     "incomplete": "Cannot tell",
@@ -54,7 +59,9 @@ def describe_run_diff(diff: RunDiff) -> DiffReport:
     sections: dict[str, list[str]] = {heading: [] for heading in _HEADINGS}
     sections[_SETUP] = _setup_lines(diff)
     for check in diff.shared:
-        for heading, line in _lines(check):
+        if diff.renaming:
+            sections[_JOINED].append(f"{_id(check.old)} with {_id(check.new)}")
+        for heading, line in (*_lines(check), *_input_lines(check)):
             cause = _cause(check.new, diff) if heading == _NEW else ""
             sections[heading].append(" ".join(f"{line}{cause}".split()))
     for added in diff.added:
@@ -82,8 +89,7 @@ def _answer(diff: RunDiff) -> str:
         lead = f"Not safe: {counted(diff.regression_count, 'regression')}"
     else:
         lead = _LEADS[diff.safety]
-    old, new = diff.old.releases[0].release.name, diff.new.releases[0].release.name
-    scope = f"from {old} to {new}, over {counted(len(diff.shared), 'check')} in both"
+    scope = f"{_releases(diff)}, over {counted(len(diff.shared), 'check')} in both"
     tolerances = tolerances_in_force([side for check in diff.shared for side in (check.old, check.new)])
     if tolerances:
         scope += f", with {listing(tolerances, limit=4)}"
@@ -91,6 +97,9 @@ def _answer(diff: RunDiff) -> str:
     uncompared = len(diff.shared) - len(diff.compared) + len(diff.gone)
     if uncompared:
         sentences.append(f"{counted(uncompared, 'check')} of the old run could not be compared.")
+    unshared = sum(len(check.pairing.only_new) for check in diff.compared)
+    if unshared:
+        sentences.append(f"Not compared, since only the new run has them: {counted(unshared, 'set')} of inputs.")
     unjudged = [check for check in diff.shared if not all(timing.comparable for timing in check.timings)]
     if unjudged:
         sentences.append(f"The times of {counted(len(unjudged), 'check')} were not judged.")
@@ -98,6 +107,32 @@ def _answer(diff: RunDiff) -> str:
     if unpaired:
         sentences.append(f"Not compared where only one run has it: {names(unpaired)}.")
     return " ".join([*sentences, *dict.fromkeys([*diff.old.gaps, *diff.new.gaps])])
+
+
+def _releases(diff: RunDiff) -> str:
+    """Such as `from 1.29.0 to 1.32.0`. Where the bindings' releases differ, it says which went where."""
+    old, new = _versions(diff.old), _versions(diff.new)
+    bindings_by_step: dict[tuple[str, str], list[str]] = {}
+    for binding in BINDINGS:
+        if binding in old and binding in new:
+            bindings_by_step.setdefault((old[binding], new[binding]), []).append(binding)
+    if not bindings_by_step or len(set(old.values())) == len(set(new.values())) == 1:
+        return f"from {diff.old.releases[0].release.name} to {diff.new.releases[0].release.name}"
+    changed, kept = [], []
+    for (before, after), bindings in bindings_by_step.items():
+        if before == after:
+            kept.append(f"{before} in {names(bindings)}")
+        else:
+            changed.append(f"from {before} to {after} in {names(bindings)}")
+    if not changed:
+        return f"on {' and on '.join(kept)}"
+    return " and ".join(changed) + (f" (still {', '.join(kept)})" if kept else "")
+
+
+def _versions(conclusion: Conclusion) -> dict[str, str]:
+    """By binding: the release that it loaded."""
+    runtimes = [runtime for run in conclusion.releases[0].release.runs for runtime in run.header.runtimes]
+    return {runtime.binding: runtime.identity.ort_version for runtime in runtimes if runtime.identity}
 
 
 def _setup_lines(diff: RunDiff) -> list[str]:
@@ -146,11 +181,38 @@ def _lines(check: CheckDiff) -> Iterator[tuple[str, str]]:
             yield from ((_REPAIRED, f"{id} {phrase}") for phrase in _changes(check, "repaired"))
         yield from ((_DRIFTED, f"{id} {phrase}") for phrase in _changes(check, "drifted"))
         yield from ((_PLACED, f"{id} {phrase}") for phrase in _changes(check, "placed-otherwise"))
-    if not check.same_inputs:
-        yield _UNLIKE, id
     for timing in check.timings:
         if regression != "slower" or not timing.is_slower:
             yield _TIMES, f"{id} {_timing(timing)}"
+
+
+def _input_lines(check: CheckDiff) -> Iterator[tuple[str, str]]:
+    """Each line on the sets of inputs that the two runs do not have alike, with its heading."""
+    id, pairing = _id(check.new), check.pairing
+    renumbered = [f"{old} is now {new}" for old, new in pairing.shared.items() if old != new]
+    if renumbered:
+        yield _RENUMBERED, f"{id}: {listing(renumbered)}"
+    if pairing.only_old and not pairing.shared:
+        yield _UNLIKE, id + _other_input_types(check)
+    elif pairing.only_old:
+        yield _UNLIKE, f"{id}: the new run lacks the inputs of the old run's {iterations(pairing.only_old)}"
+    elif check.order_in_doubt:
+        yield _UNLIKE, f"{id}: they were fed in another order, and an op may keep state or draw random numbers"
+    if pairing.only_new and pairing.shared:
+        yield _UNCOMPARED, f"{id}: the old run lacks the inputs of the new run's {iterations(pairing.only_new)}"
+    bindings_by_accepted: dict[str, list[str]] = {}
+    for change in check.changes:
+        if change.now_accepted:
+            bindings_by_accepted.setdefault(iterations(change.now_accepted), []).append(change.after.binding)
+    for accepted, bindings in bindings_by_accepted.items():
+        yield _ACCEPTED, f"{id} in {names(bindings)}: {accepted}"
+
+
+def _other_input_types(check: CheckDiff) -> str:
+    old, new = input_types(check.old.evidence.check), input_types(check.new.evidence.check)
+    if not old or not new or old == new:
+        return ""
+    return f": the old run fed {listing(old)}, and the new one {listing(new)}"
 
 
 def _regression(check: CheckDiff, regression: Regression) -> tuple[str, str]:
@@ -159,10 +221,10 @@ def _regression(check: CheckDiff, regression: Regression) -> tuple[str, str]:
     match regression:
         case "new-difference":
             summary = describe_fault(new, check.new_faults[0])[0] if check.new_faults else known_summary(new)
-            since = [f"since the old run, {phrase}" for phrase in _changes(check, "moved")]
+            since = [f"since the old run, {phrase}" for phrase in _moves_and_rejections(check)]
             return _NEW, "; ".join([f"{id} ({old.verdict} to {new.verdict}): {summary}", *since])
         case "stopped":
-            return _STOPPED, "; ".join([_stopped(check), *_changes(check, "moved")])
+            return _STOPPED, "; ".join([_stopped(check), *_moves_and_rejections(check)])
         case "moved":
             return _MOVED, f"{id} {'; '.join(moves)}"
         case "slower":
@@ -179,7 +241,13 @@ def _stopped(check: CheckDiff) -> str:
 
 
 def _changes(check: CheckDiff, *kinds: ChangeKind) -> list[str]:
-    return describe_changes([change for change in check.changes if change.kind in kinds])
+    return describe_changes([change for change in check.changes if change.kind in kinds], check.pairing)
+
+
+def _moves_and_rejections(check: CheckDiff) -> list[str]:
+    """What the new run's own verdict would not tell."""
+    changes = [change for change in check.changes if change.kind == "moved" or change.now_rejected]
+    return describe_changes(changes, check.pairing)
 
 
 def _timing(timing: Timing) -> str:
@@ -195,4 +263,6 @@ def _why_unlike(timing: Timing) -> str:
     before, after = parallel_threads(timing.before), parallel_threads(timing.after)
     if before != after:
         return f"the threads that can run at once went from {before} to {after}"
+    if timed_inputs(timing.before.check) != timed_inputs(timing.after.check):
+        return "it was timed on other inputs"
     return "the CPU or the GPU changed"
