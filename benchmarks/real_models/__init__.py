@@ -1,0 +1,1 @@
+"""Real models with real data, each fetched, trained or exported into a folder of its own."""
