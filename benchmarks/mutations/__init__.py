@@ -1,0 +1,1 @@
+"""Small, seeded changes to a model. They know the model and its real data, and nothing of generated inputs."""
