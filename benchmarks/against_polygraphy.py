@@ -42,9 +42,11 @@ def differing_nodes():
 def contenders(model, inputs, every_tensor=False, status=0, bare=True):
     flags = ["--onnx-outputs", "*"] if every_tensor else []
     shapes = ["--input-shapes", *(f"{name}:{shape}".replace(" ", "") for name, (_, shape) in inputs.items())]
-    polygraphy = [SCRIPTS / "polygraphy", "run", model, *["--onnxrt"] * 3, *shapes, "--val-range", "[0,1]", *flags]
+    # Both run one set of inputs, from the same range.
+    flags += [*shapes, "--val-range", "[0,1]", "--iterations", "1"]
+    polygraphy = [SCRIPTS / "polygraphy", "run", model, *["--onnxrt"] * 3, *flags]
     found = {
-        "ort-parity": Contender([[SCRIPTS / "ort-parity", "check", model, *shapes, *flags]], status),
+        "ort-parity": Contender([[SCRIPTS / "ort-parity", "check", model, *flags]], status),
         "Polygraphy": Contender([polygraphy], status),
     }
     if bare:

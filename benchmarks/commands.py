@@ -52,8 +52,10 @@ def growing(folder, times):
     for run in runs:
         measure_once(command(f"run -k types/ -b python --out {run}"), folder)
     return {
-        f"check, {16 * times} MB of floats": command(f"check relu.onnx --input-shapes [{count}]"),
-        f"check, {100_000 * times:,} strings": command(f"check text.onnx --input-shapes [{100_000 * times}]"),
+        f"check, {16 * times} MB of floats": command(f"check relu.onnx --input-shapes [{count}] --iterations 1"),
+        f"check, {100_000 * times:,} strings": command(
+            f"check text.onnx --input-shapes [{100_000 * times}] --iterations 1"
+        ),
         f"check, {len(outputs):,} outputs": command("check wide.onnx"),
         f"check, {100 * times:,} iterations": command(f"check relu.onnx --iterations {100 * times}"),
         f"diff, two dumps of {16 * times} MB": command("diff a.npy b.npy", 1),
