@@ -76,9 +76,9 @@ class Editor:
         self.model.graph.initializer.append(numpy_helper.from_array(np.asarray(array), name))
         return name
 
-    def insert_before(self, node: onnx.NodeProto, position: int, op_type: str, *operands) -> None:
+    def insert_before(self, node: onnx.NodeProto, position: int, op_type: str, *operands, **attributes) -> None:
         """Passes one input of the node through a new op, whose other inputs are these constants."""
-        added = self._new_node(op_type, node.input[position], operands)
+        added = self._new_node(op_type, node.input[position], operands, **attributes)
         node.input[position] = added.output[0]
         for graph in self.graphs:
             for index, each in enumerate(graph.node):

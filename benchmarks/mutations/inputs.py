@@ -6,7 +6,9 @@ from onnx import TensorProto
 
 def mask_ignored(editor):
     name = editor.pick([name for name in input_names(editor) if "mask" in name])
-    editor.filter_input(name, "Max", editor.real_values(name).dtype.type(1))
+    number = editor.real_values(name).dtype.type
+    editor.filter_input(name, "Add", number(1))
+    editor.filter_input(name, "Mul", number(0))
     return name
 
 

@@ -110,9 +110,14 @@ class Mutants:
                 mutant, description = self._mutate(kind, attempt)
             except NotApplicableError:
                 continue
-            if description not in tried and real.try_mutant(mutant) == Outcome.DIFFERENT:
-                found.append(Mutation(kind, attempt, description, polygraphy.try_mutant(mutant) != Outcome.SAME))
+            if description in tried:
+                continue
             tried.add(description)
+            outcome = real.try_mutant(mutant)
+            if outcome == Outcome.DIFFERENT:
+                found.append(Mutation(kind, attempt, description, polygraphy.try_mutant(mutant) != Outcome.SAME))
+            elif outcome != Outcome.SAME:
+                print(f"  left out, as it {outcome.name.lower().replace('_', ' ')}: {kind}: {description}")
             if len(found) == wanted:
                 break
         return found

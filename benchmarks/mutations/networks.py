@@ -108,7 +108,10 @@ def positions_shifted(editor):
 def positions_capped(editor):
     node = pick_position_lookup(editor)
     last = editor.pick((4, 8, 16, 32, 64))
-    editor.insert_before(node, 1, "Min", last)
+    # Before opset 12, Min takes no integers.
+    editor.insert_before(node, 1, "Cast", to=TensorProto.FLOAT)
+    editor.insert_before(node, 1, "Min", np.float32(last))
+    editor.insert_before(node, 1, "Cast", to=TensorProto.INT64)
     return f"{label(node)}: at {last}"
 
 
