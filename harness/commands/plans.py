@@ -1,7 +1,8 @@
 """Turns what a user asks of `run`, `check`, `bench` or `list` into a plan, and runs it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -21,6 +22,7 @@ from ort_parity.suites.spec import RUN_OPTIONS, ModelOnProviders, ModelSpec, Run
 
 if TYPE_CHECKING:
     from ort_parity.commands.progress import Progress
+    from ort_parity.commands.run.chosen_checks import ChosenChecks
     from ort_parity.commands.run.running import FinishedRun
     from ort_parity.core.check import Check
     from ort_parity.execute.pool import WorkerPool
@@ -48,8 +50,8 @@ class Invocation:
 class Plan:
     """Checks, and how to run them."""
 
-    # Deferred, so that workers can start meanwhile.
-    make_checks: "Callable[[Cache], Sequence[Check]]"
+    # Deferred, so that workers can start meanwhile. A suite chooses among its checks before it makes them.
+    make_checks: "Callable[[Cache], Sequence[Check] | ChosenChecks]"
     # One for each set of ONNX Runtime versions to run the checks in.
     rounds: Sequence[Settings]
     # The user's models that the checks come from.
@@ -118,23 +120,22 @@ def bench_plan(model: ModelSpec, seconds: float, invocation: Invocation) -> Plan
 def list_ids(suite: str | None, invocation: Invocation) -> list[str]:
     """The ids of the checks that `run` would run, in order. Starts no binding, and opens none of a suite's models."""
     plan = plan_for(suite, invocation)
+    if not plan.models:
+        return [check.id for check in _chosen_checks(plan, Cache()).outlines]
     settings = plan.rounds[0]
-    if plan.models:
-        ids = [id for model in plan.models for id in _ids_of(model, settings.no_device)]
-    else:
-        ids = [check.id for check in plan.make_checks(Cache())]
+    ids = list(_providers_by_id(plan.models, settings.no_device))
     chosen = ids_in_shard(select_ids(ids, settings.patterns), settings.shard)
     return [id for id in ids if id in chosen]
 
 
 def run_plan(plan: Plan, pool: "WorkerPool", progress: "Progress") -> "FinishedRun":
     """Runs the plan on the pool's workers, and writes its run folder and reports."""
-    from ort_parity.commands.run.running import run_checks
+    from ort_parity.commands.run.running import run_chosen
 
     require_loaded_runs_spared(plan.models, plan.run_folders)
-    checks = plan.make_checks(pool.cache)
-    require_safe_destinations(plan, checks)
-    return run_checks(checks, plan.rounds, pool, progress)
+    chosen = _chosen_checks(plan, pool.cache)
+    require_safe_destinations(plan, chosen.outlines)
+    return run_chosen(chosen, plan.rounds, pool, progress)
 
 
 def run_in_new_workers(plan: Plan, progress: "Progress") -> "FinishedRun":
@@ -163,6 +164,13 @@ def standard_cases(cache: Cache) -> "list[Check]":
     return onnx_standard.standard_checks(folder / "cases")
 
 
+def _chosen_checks(plan: Plan, cache: Cache) -> "ChosenChecks":
+    from ort_parity.commands.run.chosen_checks import ChosenChecks, choose_among
+
+    checks = plan.make_checks(cache)
+    return checks if isinstance(checks, ChosenChecks) else choose_among(checks, plan.rounds[0])
+
+
 def _bundled_checks(providers: Sequence[str]) -> "list[Check]":
     from ort_parity.catalogue.families import bundled_checks
 
@@ -179,18 +187,26 @@ def _suite_plan(path: Path, invocation: Invocation) -> Plan:
         models = [replace(model, providers=spec.providers) for model in models]
     spec = replace(spec, providers=_providers_of(models))
 
-    def make_checks(cache: Cache) -> "list[Check]":
-        picked = select_ids({id for model in models for id in _ids_of(model, spec.no_device)}, spec.select)
+    def checks_of(model: ModelOnProviders, ids: Collection[str], cache: Cache) -> "list[Check]":
         # The suite's own options may be for any of its providers, even one that is not checked now.
-        options_for = _providers_of(suite.models)
-        checks = []
-        # Only the models that were picked are read.
-        for model in models:
-            if picked.intersection(_ids_of(model, spec.no_device)):
-                if not invocation.is_gathered:
-                    model.spec.route.require_taken(spec.bindings)
-                checks += _checks_of(model, spec, cache, options_for)
-        return checks
+        checks = _checks_of(model, spec, cache, options_for=_providers_of(suite.models))
+        return [check for check in checks if check.id in ids]
+
+    def make_checks(cache: Cache) -> "ChosenChecks":
+        from ort_parity.commands.run.chosen_checks import vet_one_at_a_time
+
+        providers = _providers_by_id(models, spec.no_device)
+        selected = select_ids(providers, spec.select)
+        ids = ids_in_shard(selected, spec.shard)
+        # No other model is read.
+        chosen = [model for model in models if ids.intersection(_providers_by_id([model], spec.no_device))]
+        if not invocation.is_gathered:
+            for model in chosen:
+                model.spec.route.require_taken(spec.bindings)
+        return vet_one_at_a_time(
+            {id: provider for id, provider in providers.items() if id in selected},
+            [partial(checks_of, model, ids, cache) for model in chosen],
+        )
 
     versions: Sequence[Mapping[str, str]] = [spec.ort_version]
     if suite.ort_versions and "ort_version" not in invocation.options:
@@ -222,12 +238,14 @@ def _providers_of(models: Sequence[ModelOnProviders]) -> list[str]:
     return list(dict.fromkeys(provider for model in models for provider in model.providers))
 
 
-def _ids_of(model: ModelOnProviders, no_device: bool) -> list[str]:
-    """The ids that `model_checks` would give, which takes reading the model."""
-    ids = [model.spec.check_id(provider) for provider in model.providers]
-    if no_device:
-        ids += [model.spec.options_check_id(provider) for provider in with_options(model.providers)]
-    return ids
+def _providers_by_id(models: Sequence[ModelOnProviders], no_device: bool) -> dict[str, str]:
+    """The id and provider of each check that `model_checks` would give, which takes reading the model."""
+    providers: dict[str, str] = {}
+    for model in models:
+        providers |= {model.spec.check_id(provider): provider for provider in model.providers}
+        if no_device:
+            providers |= {model.spec.options_check_id(each): each for each in with_options(model.providers)}
+    return providers
 
 
 def _settings(spec: RunSpec, invocation: Invocation, models: Sequence[ModelOnProviders] = ()) -> Settings:

@@ -30,7 +30,9 @@ def require_safe_destinations(plan: "Plan", checks: "Sequence[Check]") -> None:
     for model, path, side in destinations:
         with reading("folder", path.parent):
             _require_unused(path, in_use)
-            _require_replaceable(path, side, _first_feed(model, checks))
+            # A model that is not run now saves nothing.
+            if any(check.id in _check_ids(model) for check in checks):
+                _require_replaceable(path, side, _first_feed(model, checks))
         in_use.append(path)
     for model in plan.models:
         if model.spec.save_outputs and len(model.providers) > 1:

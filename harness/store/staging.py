@@ -93,8 +93,8 @@ class Stager:
             inputs.append(value)
             return value
 
-        steps = msgspec.json.encode(_with_references(tuple(check.steps), store_file, store_input))
-        expect = _with_references(check.expect, store_file, self._tensors.put)
+        steps = msgspec.json.encode(with_references(tuple(check.steps), store_file, store_input))
+        expect = with_references(check.expect, store_file, self._tensors.put)
         fingerprint = digest_of([steps, msgspec.json.encode(expect)])
         stored = StoredCheck(check.id, fingerprint, msgspec.Raw(steps), files, inputs, expect, check.terms)
         return self._signed(stored, check)
@@ -191,7 +191,7 @@ class Stager:
         return subfolder
 
 
-def _with_references(planned: Any, store_file: Callable[[File], str], store_data: Callable[[Data], Value]) -> Any:
+def with_references(planned: Any, store_file: Callable[[File], Any], store_data: Callable[[Data], Any]) -> Any:
     """A copy of some steps or expectations, in which each file and each value has been stored and replaced."""
 
     def convert(item: Any) -> Any:

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
 
@@ -11,7 +11,6 @@ from ort_parity.catalogue.known import bundled_differences
 from ort_parity.commands.run.locales import RunLocales
 from ort_parity.commands.run.machine_support import MachineSupport
 from ort_parity.commands.settings import Settings
-from ort_parity.core.check import Check
 from ort_parity.core.known import KnownDifference
 from ort_parity.core.values.digests import digest_of_file, digest_of_text, digest_of_tree
 from ort_parity.core.versions import release_of
@@ -26,14 +25,14 @@ _THREADS_VARIABLE_SINCE = (1, 29)
 
 
 def new_header(
-    checks: Sequence[Check],
+    selected: Mapping[str, str],
     settings: Settings,
     known: list[KnownDifference],
     library: OpLibrary | None,
     support: MachineSupport,
     locales: RunLocales,
 ) -> Header:
-    """The header of a new run. `checks` are all that were selected, before they were dealt out to shards."""
+    """The header of a new run. `selected` has the provider of each check of any shard, by id."""
     return Header(
         id=os.urandom(16).hex(),
         started=time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
@@ -41,12 +40,12 @@ def new_header(
         machine=this_machine(support.device, settings.chosen_packages().values()),
         harness_digest=_harness_digest(),
         bindings=list(settings.bindings),
-        providers=list(dict.fromkeys(check.terms.provider for check in checks)),
+        providers=list(dict.fromkeys(selected.values())),
         packages={binding: wanted.identity() for binding, wanted in settings.packages.items()},
         installed_ort=wheel_recipe().installed_version(),
         library=Library(digest_of_file(library.path()), library.source_digest) if library else None,
         shard=settings.shard,
-        selection_digest=digest_of_text(sorted(check.id for check in checks)),
+        selection_digest=digest_of_text(sorted(selected)),
         no_device=settings.no_device,
         locale=locales.name,
         absent_locales=locales.absent,

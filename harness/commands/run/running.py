@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ort_parity.catalogue.known import entries_in_force
 from ort_parity.commands.progress import Progress
 from ort_parity.commands.run.binding_runner import BindingRunner
+from ort_parity.commands.run.chosen_checks import ChosenChecks, MakeChecks, choose_among
 from ort_parity.commands.run.config_keys import refuse_misspelt_keys
 from ort_parity.commands.run.header import new_header
 from ort_parity.commands.run.locales import RunLocales
@@ -15,7 +16,6 @@ from ort_parity.commands.run.machine_support import MachineSupport, find_machine
 from ort_parity.commands.run.users_files import UsersFiles
 from ort_parity.commands.settings import Settings
 from ort_parity.core.check import Check
-from ort_parity.core.selection import in_shard, select
 from ort_parity.errors import MachineError, writing
 from ort_parity.execute.pool import WorkerPool
 from ort_parity.execute.threads import side_by_side
@@ -53,23 +53,27 @@ def run_checks(
     Rounds differ only in their packages. Several make a merged folder, with a run for each. If this raises, the round
     that was under way is left unsealed, and the pool can still be used.
     """
+    return run_chosen(choose_among(checks, rounds[0]), rounds, pool, progress)
+
+
+def run_chosen(chosen: ChosenChecks, rounds: Sequence[Settings], pool: WorkerPool, progress: Progress) -> FinishedRun:
+    """The same, for checks to which -k and --shard have been applied."""
     with reporting_shortages():
-        return _Execution(checks, rounds, pool, progress).run()
+        return _Execution(chosen, rounds, pool, progress).run()
 
 
 class _Execution:
     """One call of `run_checks`. Making it vets all that can be vetted before anything is downloaded or replaced."""
 
-    def __init__(
-        self, checks: Sequence[Check], rounds: Sequence[Settings], pool: WorkerPool, progress: Progress
-    ) -> None:
+    def __init__(self, chosen: ChosenChecks, rounds: Sequence[Settings], pool: WorkerPool, progress: Progress) -> None:
         self._rounds = rounds
         self._pool = pool
         self._progress = progress
         self._comparator = Comparator()
         self._settings = settings = rounds[0]
-        self._selected = select(checks, settings.patterns)
-        self._checks = in_shard(self._selected, settings.shard)
+        self._selected = chosen.selected
+        self._makers = chosen.makers
+        self._checks = chosen.outlines
         self._known = entries_in_force(settings.known)
         self._support: MachineSupport = find_machine_support(self._checks, no_device=settings.no_device)
         self._runnable = [check for check in self._checks if self._support.can_run(check.terms)]
@@ -137,10 +141,7 @@ class _Execution:
         self, settings: Settings, writer: RunWriter, library: OpLibrary | None, locales: RunLocales
     ) -> Conclusion:
         self._warm_up(settings)
-        folder = writer.run.folder
-        with writing(folder):
-            stager = Stager(folder, library)
-            writer.add_checks([stager.stage(check) for check in self._checks])
+        writer.add_checks([check for make in self._makers for check in _staged(make, writer.run.folder, library)])
         self._users_files.accept_staging()
 
         runners = [
@@ -182,6 +183,14 @@ class _Execution:
 
     def _conclude(self, runs: Sequence[StoredRun]) -> Conclusion:
         return conclude(runs, Criteria(), self._comparator)
+
+
+def _staged(make: MakeChecks, folder: Path, library: OpLibrary | None) -> list[StoredCheck]:
+    """The stager remembers the files that it has written, so it is let go with the checks."""
+    checks = make()
+    with writing(folder):
+        stager = Stager(folder, library)
+        return [stager.stage(check) for check in checks]
 
 
 def _run_in_each_binding(checks: Sequence[StoredCheck], runners: Sequence[BindingRunner]) -> None:
