@@ -5,6 +5,11 @@ from ort_parity.host.limits import physical_memory
 
 MOST_BYTES = 16 << 30
 MOST_ITERATIONS = 10_000
+# Past either, a model is large, and gets one set of inputs by default: the bytes of its files, and of one typical set.
+LARGE_WEIGHTS = 512 << 20
+LARGE_INPUTS = 16 << 20
+# What the default sets may take together.
+MOST_DEFAULT_BYTES = 64 << 20
 HIGHEST_RANK = 32
 # Over eleven days. The system's timers overflow at a little over twice this.
 MOST_SECONDS = 1_000_000

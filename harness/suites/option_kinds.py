@@ -377,6 +377,24 @@ class Shapes(ByName):
         return shape
 
 
+class Dimensions(TableKind):
+    """A size for each named dimension, as `NAME=SIZE`."""
+
+    def parse(self, words: Sequence[str]) -> object:
+        table = {}
+        for word in words:
+            name, _, size = word.rpartition("=")
+            if not name.strip():
+                raise ValueError
+            table[name.strip()] = int(size)
+        return table
+
+    def convert(self, value: object, folder: Path) -> dict[str, int]:
+        if not isinstance(value, Mapping):
+            raise wrong_type(value, "a table of sizes by dimension")
+        return {name: WholeNumber(0).convert(size, folder) for name, size in _flattened(value, ".").items()}
+
+
 class Ranges(ByName):
     """A minimum and a maximum for each input."""
 

@@ -94,25 +94,33 @@ class ModelSpec:
         example="input:[8,128]",
         help="shapes of generated inputs",
     )
+    dims: Mapping[str, int] = _input_option(
+        "--dim",
+        kind=kinds.Dimensions(),
+        default={},
+        metavar="NAME=SIZE",
+        example="batch=8",
+        help="the size of a named dimension, in every generated input; repeatable",
+        aliases=("dim",),
+    )
     val_range: Mapping[str, tuple[float, float]] = _input_option(
         "--val-range",
         kind=kinds.Ranges(),
         default={},
         metavar="[NAME:][MIN,MAX]",
         example="input:[0,255]",
-        help="their values (default: [0,1])",
+        help="their values (default: what the model calls for)",
     )
     seed: int = _input_option(
         "--seed", kind=kinds.WholeNumber(0), default=1, metavar="SEED", example="42", help="default: %(default)s"
     )
-    iterations: int = _input_option(
+    iterations: int | None = _input_option(
         "--iterations",
         "--iters",
         kind=kinds.WholeNumber(1, MOST_ITERATIONS),
-        default=1,
         metavar="N",
         example="3",
-        help="how many sets of inputs (default: %(default)s)",
+        help="how many sets of inputs (default: as many as the model calls for, and one if it is large)",
     )
     load_inputs: Sequence[Supply] = _input_option(
         "--load-inputs",

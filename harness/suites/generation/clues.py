@@ -1,0 +1,131 @@
+"""What a graph says about its inputs. An input's *columns* are the places on its last axis."""
+
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+import numpy as np
+
+from ort_parity.core.values.arrays import NDArray
+from ort_parity.core.values.value_types import Dimension
+
+
+class Role(Enum):
+    """What an input stands for."""
+
+    NUMBERS = auto()
+    TEXT = auto()
+    FLAG = auto()
+    IMAGE = auto()
+    SOUND = auto()
+    # Token ids, or other rows of a table.
+    INDICES = auto()
+    TOKEN_TYPES = auto()
+    POSITIONS = auto()
+    # 1 for a token, and 0 for padding.
+    MASK = auto()
+    # The other way round.
+    PADDING_MASK = auto()
+    LENGTHS = auto()
+    # A decoder's past keys and values, and the flag that says whether there are any.
+    PAST = auto()
+    HAS_PAST = auto()
+    # What a recurrent model carries from one call to the next.
+    STATE = auto()
+    SAMPLE_RATE = auto()
+    IMAGE_SIZE = auto()
+    # A factor near 1, such as a speed or a temperature.
+    FACTOR = auto()
+    SCORE_THRESHOLD = auto()
+    # The operands of single ops: Reshape's shape, Resize's scales, and an axis.
+    NEW_SHAPE = auto()
+    RESIZE_SCALES = auto()
+    AXES = auto()
+
+
+@dataclass(frozen=True)
+class Landmark:
+    """Constants that some columns are compared with, one for each column, in the input's own units."""
+
+    columns: NDArray
+    values: NDArray
+    # True for a test of equality, and False for one of order.
+    is_exact: bool
+    decides_branch: bool
+
+
+@dataclass(frozen=True)
+class Splits:
+    """The branches of a model's trees. Each has a place in every array, and is a range that one column must lie in."""
+
+    # The branch that leads to this one's node, or -1 at a root.
+    parents: NDArray
+    # Counted through all the inputs, from each one's `first_column`. It is -1 where the feature is no input's column.
+    columns: NDArray
+    lows: NDArray
+    highs: NDArray
+    ends_in_leaf: NDArray
+
+
+@dataclass
+class InputClues:
+    """What the graph says about one input."""
+
+    # As declared, with whatever the graph fixes filled in.
+    shape: tuple[Dimension, ...]
+    # 1 where the last axis is open or very long: that one column then stands for every element.
+    width: int = 1
+    first_column: int = 0
+    role: Role | None = None
+    # For lengths: the input and the axis that they measure.
+    measures: tuple[str, int] | None = None
+    # By column: the lowest and the highest value that a table has a row for.
+    index_ranges: dict[int, tuple[int, int]] = field(default_factory=dict)
+    # By column.
+    categories: dict[int, list[float] | list[str]] = field(default_factory=dict)
+    refuses_unknown: bool = False
+    words: list[str] = field(default_factory=list)
+    # Those of a map, which are its columns.
+    keys: list[int] | list[str] = field(default_factory=list)
+    landmarks: list[Landmark] = field(default_factory=list)
+    # By column: the mean and the deviation that the graph's normalisation implies, or NaN.
+    centers: NDArray = field(init=False)
+    spreads: NDArray = field(init=False)
+    # By column: what stands for a missing value, or infinity if nothing does.
+    missing: NDArray = field(init=False)
+    # Rows like those that the model was trained on, with NaN in the columns that they say nothing of.
+    examples: NDArray | None = None
+    # The values at which an integer division would be by zero.
+    poles: list[float] = field(default_factory=list)
+    # Set if the values can decide a tensor's size or a loop's length: how large they may safely be.
+    largest_safe: float | None = None
+    may_index: bool = False
+    may_divide: bool = False
+    decides_branch: bool = False
+    feeds_trees: bool = False
+    feeds_custom_op: bool = False
+    # How many axes the first convolution slides over, or 0.
+    convolved_axes: int = 0
+    # The product of the strides that it goes through, and the shortest side that leaves anything after them.
+    stride: int = 1
+    least_side: int = 1
+
+    def __post_init__(self) -> None:
+        self.centers = np.full(self.width, np.nan)
+        self.spreads = np.full(self.width, np.nan)
+        self.missing = np.full(self.width, np.inf)
+
+
+@dataclass
+class ModelClues:
+    """What the graph says about all its inputs. It has every input that holds tensors."""
+
+    inputs: dict[str, InputClues]
+    splits: Splits | None = None
+    # How many convolutions and matrix products it has.
+    layers: int = 0
+    has_half_floats: bool = False
+    selects_boxes: bool = False
+    # How many rows its smallest table of positions has.
+    most_positions: int | None = None
+    # The sizes that a branch compares a dimension with, each with its input and its axis.
+    tested_sizes: list[tuple[str, int, int]] = field(default_factory=list)

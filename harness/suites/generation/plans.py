@@ -1,0 +1,159 @@
+"""Decides which sets a model calls for."""
+
+import itertools
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from ort_parity.core.values.element_types import TYPES
+from ort_parity.core.values.value_types import TensorType
+from ort_parity.suites.generation.branches import Interval, branch_constants, combinations, sides_of
+from ort_parity.suites.generation.clues import ModelClues, Role
+from ort_parity.suites.generation.dimensions import Axis
+from ort_parity.suites.generation.recipes import Batch, Length, Recipe, Values
+from ort_parity.suites.generation.shapes import ShapeChooser
+
+_MOST_TESTED_SIZES = 6
+# Where a set holds only a row or so, this many more sets stand in for a large batch.
+_ROUNDS = 8
+_MORE_PICTURES = 3
+
+
+class Plan:
+    """The recipes for the inputs that are to be generated."""
+
+    def __init__(self, tensors: Mapping[str, TensorType], chooser: ShapeChooser, given: Mapping[str, tuple[int, ...]]):
+        """`tensors` are those inputs, and `given` the shapes that are not for the recipes to choose."""
+        self._clues: ModelClues = chooser.clues
+        self._chooser = chooser
+        self._given = given
+        self._tensors = tensors
+        self._inputs = [self._clues.inputs[name] for name in tensors]
+        self._roles = {chooser.roles[name] for name in tensors}
+        self._sides: dict[str, list[Interval]] = {}
+        # An input that is a switch keeps to its likeliest value, except in the sets that are for the other branches.
+        self._usual_intervals: dict[str, Interval] = {}
+        for name, tensor in tensors.items():
+            role, clues = chooser.roles[name], self._clues.inputs[name]
+            is_whole = TYPES[tensor.element].kind != "float"
+            if sides := sides_of(role, clues, is_whole=is_whole):
+                self._sides[name] = sides
+                is_switch = is_whole and clues.shape in ((), (1,)) and branch_constants(clues, exact=True)
+                if role is Role.SAMPLE_RATE or (is_switch and role is not Role.FLAG):
+                    self._usual_intervals[name] = sides[0]
+
+    def typical(self) -> Recipe:
+        """The first of the default sets."""
+        return Recipe("typical values", intervals=self._usual_intervals)
+
+    def recipes(self) -> list[Recipe]:
+        """The default sets. Those that come and go with the weights are last, so the others keep their places."""
+        recipes = [*self._for_values(), *self._for_shapes(), *self._for_graph(), *self._for_branches()]
+        return self._numbered(recipes)
+
+    def endless(self) -> Iterator[Recipe]:
+        """The default sets, again and again with new values."""
+        recipes = self.recipes()
+        for cycle in itertools.count():
+            for recipe in recipes:
+                # The extra one keeps an even number of recipes from giving each the same flags every time.
+                turn = recipe.turn + cycle * (len(recipes) | 1)
+                yield replace(recipe, turn=turn, repeat=recipe.repeat + cycle * len(recipes))
+
+    def _numbered(self, recipes: list[Recipe]) -> list[Recipe]:
+        numbered: list[Recipe] = []
+        for turn, recipe in enumerate(recipes):
+            repeat = sum(earlier.purpose == recipe.purpose for earlier in numbered)
+            intervals = self._usual_intervals | dict(recipe.intervals)
+            numbered.append(replace(recipe, turn=turn, repeat=repeat, intervals=intervals))
+        return numbered
+
+    def _for_values(self) -> Iterator[Recipe]:
+        yield self.typical()
+        if self._has_trees():
+            yield Recipe("rows that reach many leaves", Values.LEAVES, Batch.MANY)
+        # This has the typical shapes, so that a model which takes no others still gets two sets.
+        if self._roles & {Role.NUMBERS, Role.IMAGE}:
+            yield Recipe("both signs", Values.SIGNED, is_padded=True)
+        else:
+            yield Recipe("other values", Values.SIGNED, is_padded=True)
+        if self._roles & {Role.NUMBERS, Role.IMAGE, Role.SOUND}:
+            yield Recipe("wide magnitudes", Values.WIDE, Batch.MANY if self._has_trees() else Batch.USUAL)
+        if self._needs_bytes():
+            yield Recipe("pixels up to 255", Values.BYTES)
+
+    def _for_shapes(self) -> Iterator[Recipe]:
+        is_many = self._chooser.usual.many_rows() > 8
+        if self._changes_shapes(Recipe("", batch=Batch.MANY)):
+            yield Recipe("many rows" if is_many else "a larger batch", batch=Batch.MANY, is_padded=True)
+            if is_many and not self._has_trees():
+                yield Recipe("many rows of wide magnitudes", Values.WIDE, Batch.MANY)
+        for recipe in (
+            Recipe("a first step, with no past", length=Length.PROMPT),
+            Recipe("short inputs", Values.SIGNED, length=Length.SHORT),
+            Recipe("long inputs", Values.SIGNED, length=Length.LONG),
+        ):
+            if self._changes_shapes(recipe):
+                yield recipe
+
+    def _for_graph(self) -> Iterator[Recipe]:
+        if self._has_trees():
+            yield Recipe("rows on and beside the trees' thresholds", Values.THRESHOLDS, Batch.MANY)
+        if any(np.any(clues.missing != np.inf) for clues in self._inputs):
+            yield Recipe("missing values", Values.MISSING, Batch.MANY)
+        if any((clues.categories or clues.words or clues.keys) and not clues.refuses_unknown for clues in self._inputs):
+            yield Recipe("unknown categories and words", Values.UNKNOWN, Batch.SEVERAL)
+        if any(not landmark.decides_branch for clues in self._inputs for landmark in clues.landmarks):
+            batch = Batch.MANY if self._chooser.usual.many_rows() > 8 else Batch.USUAL
+            for _ in range(3 if self._has_few_rows() else 1):
+                yield Recipe("values on and beside the graph's constants", Values.LANDMARKS, batch)
+        if self._clues.selects_boxes and Role.IMAGE in self._roles:
+            for _ in range(_MORE_PICTURES):
+                yield Recipe("another picture")
+        if self._has_few_rows():
+            yield from self._more_rows()
+
+    def _more_rows(self) -> Iterator[Recipe]:
+        if self._has_trees():
+            for _ in range(_ROUNDS):
+                yield Recipe("rows that reach many leaves", Values.LEAVES)
+                yield Recipe("rows on and beside the trees' thresholds", Values.THRESHOLDS)
+                yield Recipe("wide magnitudes", Values.WIDE)
+        elif any(clues.categories or clues.keys or clues.examples is not None for clues in self._inputs):
+            for _ in range(_ROUNDS):
+                yield Recipe("typical values")
+
+    def _for_branches(self) -> Iterator[Recipe]:
+        for intervals in combinations(self._sides):
+            yield Recipe("one side of a branch", Values.SIGNED, intervals=intervals)
+        tested = [(name, axis, size) for name, axis, size in self._clues.tested_sizes if name in self._tensors]
+        nearby = dict.fromkeys((name, axis, size + step) for name, axis, size in tested for step in (0, 1, -1))
+        recipes = [
+            Recipe("a size that a branch tests", Values.SIGNED, sizes={(name, axis): size})
+            for name, axis, size in nearby
+            if size > 0
+        ]
+        yield from [recipe for recipe in recipes if self._changes_shapes(recipe)][:_MOST_TESTED_SIZES]
+
+    def _has_trees(self) -> bool:
+        return any(clues.feeds_trees for clues in self._inputs)
+
+    def _has_few_rows(self) -> bool:
+        """Whether this is a table's row or two, in a model that takes no more at once."""
+        if any(len(clues.shape) > 2 for clues in self._inputs):
+            return False
+        layout = self._chooser.layout(Recipe("", batch=Batch.MANY), self._given)
+        is_one_row = all(len(clues.shape) < 2 and clues.width > 1 for clues in self._inputs)
+        return is_one_row or layout.sizes.get(Axis.BATCH, 1) < 3
+
+    def _needs_bytes(self) -> bool:
+        for name, tensor in self._tensors.items():
+            is_float_image = self._chooser.roles[name] is Role.IMAGE and TYPES[tensor.element].kind == "float"
+            if is_float_image and np.isnan(self._clues.inputs[name].spreads).all():
+                return True
+        return False
+
+    def _changes_shapes(self, recipe: Recipe) -> bool:
+        typical = self._chooser.layout(Recipe(""), self._given)
+        return self._chooser.layout(recipe, self._given).shapes != typical.shapes

@@ -1,0 +1,126 @@
+"""The size that a recipe gives each kind of axis, where nothing else decides it."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+from ort_parity.suites.generation.clues import InputClues, ModelClues, Role
+from ort_parity.suites.generation.dimensions import Axis
+from ort_parity.suites.generation.recipes import Batch, Length, Recipe
+
+# More than one element, so that order and stride matter.
+_FREE_SIZE = 4
+_SEVERAL = 3
+_CHANNELS = 3
+# The short image is a strip, which is what readers of text take.
+_HEIGHTS = {Length.USUAL: 224, Length.SHORT: 48, Length.LONG: 256}
+_WIDTHS = {Length.USUAL: 224, Length.SHORT: 320, Length.LONG: 384}
+_TOKENS = {Length.USUAL: 16, Length.SHORT: 1, Length.LONG: 128}
+_ENCODER_TOKENS = {Length.USUAL: 16, Length.SHORT: 3, Length.LONG: 40}
+_PAST_TOKENS = {Length.USUAL: 4, Length.SHORT: 1, Length.LONG: 40, Length.PROMPT: 0}
+_NEW_TOKENS = {Length.USUAL: 1, Length.SHORT: 1, Length.LONG: 5, Length.PROMPT: 24}
+_FRAMES = {Length.USUAL: 64, Length.SHORT: 16, Length.LONG: 200}
+_MILLISECONDS = {Length.USUAL: 1000, Length.SHORT: 250, Length.LONG: 2500}
+# A model that carries a state takes sound a frame at a time.
+_FRAME_MILLISECONDS = {Length.USUAL: 32, Length.SHORT: 36, Length.LONG: 96}
+# Each token of a model that speaks becomes thousands of samples.
+_LONGEST_SPOKEN = 32
+# RoBERTa's positions start at 2.
+_SPARE_POSITIONS = 2
+_LARGEST_STRIDE = 128
+_MOST_ROWS = 256
+_MOST_TREE_ROWS = 512
+_MOST_CELLS = 1 << 16
+# Rows times the bytes of weights that each goes through.
+_MOST_WORK = 1 << 30
+
+
+class UsualSizes:
+    """Sizes that suit one model."""
+
+    def __init__(
+        self, clues: ModelClues, roles: Mapping[str, Role], axes: Mapping[str, Sequence[Axis]], weight_bytes: int
+    ) -> None:
+        self._clues = clues
+        self._roles = set(roles.values())
+        self._weight_bytes = weight_bytes
+        open_axes = [_open_axes(clues.inputs[name], axes[name]) for name in axes]
+        self._has_past = any(Axis.PAST_TOKENS in each for each in open_axes) or Role.PAST in self._roles
+        self._most_other_axes = max((each.count(Axis.OTHER) for each in open_axes), default=0)
+        self._has_high_rank = any(len(each.shape) > 2 for each in clues.inputs.values())
+        self._is_table = not self._has_high_rank and Role.SOUND not in self._roles
+        self._has_tokens = any(Axis.TOKENS in each for each in axes.values())
+        self._decides_sizes = any(each.largest_safe is not None for each in clues.inputs.values())
+
+    def size(self, axis: Axis, name: str, clues: InputClues, recipe: Recipe, sample_rate: int) -> int:
+        """The size for an axis of an input with these clues. `name` is the dimension's."""
+        length = Length.USUAL if recipe.length is Length.PROMPT else recipe.length
+        match axis:
+            case Axis.BATCH:
+                return self._batch(name, recipe.batch, length)
+            case Axis.CHANNELS:
+                return _CHANNELS
+            case Axis.HEIGHT:
+                # A strip keeps its height, since a reader of text takes no other.
+                return _HEIGHTS[length] if length is Length.SHORT else _for_strides(_HEIGHTS[length], clues)
+            case Axis.WIDTH:
+                return _for_strides(_WIDTHS[length], clues)
+            case Axis.SAMPLES:
+                if Role.STATE in self._roles:
+                    return _FRAME_MILLISECONDS[length] * sample_rate // 1000
+                return max(_MILLISECONDS[length] * sample_rate // 1000, clues.least_side)
+            case Axis.TOKENS | Axis.ALL_TOKENS:
+                wanted = _NEW_TOKENS[recipe.length] if self._has_past else _TOKENS[length]
+                return max(self._within_positions(wanted), clues.least_side)
+            case Axis.PAST_TOKENS:
+                return min(_PAST_TOKENS[recipe.length], self._within_positions(_TOKENS[Length.LONG]) // 2)
+            case Axis.ENCODER_TOKENS:
+                return self._within_positions(_ENCODER_TOKENS[length])
+            case Axis.OTHER:
+                return self._other(length, clues)
+
+    def many_rows(self) -> int:
+        """How many items the largest batch has."""
+        if not self._is_table:
+            return _SEVERAL
+        if self._has_tokens or self._decides_sizes:
+            return _SEVERAL if self._decides_sizes else 8
+        cells = sum(each.width for each in self._clues.inputs.values())
+        rows = min(_MOST_TREE_ROWS if self._clues.splits else _MOST_ROWS, _MOST_CELLS // max(cells, 1))
+        if self._clues.layers:
+            rows = min(rows, _MOST_WORK // max(self._weight_bytes, 1))
+        # A power of two, so that a small change to the model does not change it.
+        return max(1 << max(rows, 1).bit_length() - 1, 8)
+
+    def _batch(self, name: str, batch: Batch, length: Length) -> int:
+        if batch is Batch.MANY:
+            return self.many_rows()
+        if batch is Batch.SEVERAL:
+            return _SEVERAL
+        # Many models take only one item, whatever they declare.
+        if "batch" in name.lower() or not self._is_table or self._has_tokens or length is Length.SHORT:
+            return 1
+        return _FREE_SIZE
+
+    def _other(self, length: Length, clues: InputClues) -> int:
+        if clues.convolved_axes:
+            return _for_strides(_FRAMES[length] if self._most_other_axes == 1 else _FRAMES[length] // 4, clues)
+        if length is Length.LONG:
+            # Odd, so that a vectorised loop has a tail.
+            return self._within_positions({1: 67, 2: 19}.get(self._most_other_axes, 5))
+        return 1 if length is Length.SHORT else _FREE_SIZE
+
+    def _within_positions(self, tokens: int) -> int:
+        if self._decides_sizes and self._clues.layers and not self._has_past and Role.MASK not in self._roles:
+            tokens = min(tokens, _LONGEST_SPOKEN)
+        most = self._clues.most_positions
+        return tokens if most is None else max(1, min(tokens, most - _SPARE_POSITIONS))
+
+
+def _open_axes(clues: InputClues, axes: Sequence[Axis]) -> list[Axis]:
+    return [axis for axis, size in zip(axes, clues.shape, strict=True) if not isinstance(size, int)]
+
+
+def _for_strides(size: int, clues: InputClues) -> int:
+    """A size that outlasts the convolutions, and that their strides divide, as skip connections need."""
+    step = clues.stride if clues.stride <= _LARGEST_STRIDE else 1
+    return math.ceil(max(size, clues.least_side) / step) * step

@@ -1,0 +1,107 @@
+"""Draws one tensor, in the way that its role calls for."""
+
+import numpy as np
+
+from ort_parity.core.values.arrays import NDArray, dtype_of, from_numpy
+from ort_parity.core.values.data import Array
+from ort_parity.suites.generation.clues import Role
+from ort_parity.suites.generation.dimensions import Axis
+from ort_parity.suites.generation.recipes import Values
+from ort_parity.suites.generation.values import companions, numbers
+from ort_parity.suites.generation.values.pictures import draw_images, pixel_range
+from ort_parity.suites.generation.values.ranges import as_array, draw_between, in_type, stretched
+from ort_parity.suites.generation.values.request import Request
+from ort_parity.suites.generation.values.sounds import draw_sound
+from ort_parity.suites.generation.values.texts import draw_texts
+
+# A vocabulary that the graph does not show surely has this many tokens.
+_FEWEST_TOKENS = {Values.TYPICAL: 20, Values.SIGNED: 100}
+
+
+def draw_tensor(request: Request, bounds: tuple[float, float] | None, tree_rows: NDArray | None) -> Array:
+    """`bounds` is the user's range. `tree_rows` has values that trees call for, and NaN where they call for none."""
+    if request.role is Role.TEXT:
+        return from_numpy(draw_texts(request).reshape(request.shape))
+    evenly = draw_between(request, *bounds) if bounds else None
+    if not request.count:
+        return as_array(np.zeros(0), request)
+    if evenly is not None and _is_plain(request, tree_rows):
+        return as_array(evenly, request)
+    table = _by_role(request, bounds).reshape(request.rows, request.clues.width)
+    if tree_rows is not None:
+        table = np.where(np.isnan(tree_rows), table, tree_rows)
+    table = _with_clues(request, table)
+    drawn = in_type(table.reshape(-1), request.element)
+    if bounds and evenly is not None:
+        exact = drawn.real.astype(np.float64) if request.is_float else drawn
+        drawn = np.where((exact >= bounds[0]) & (exact <= bounds[1]), drawn, evenly.astype(dtype_of(request.element)))
+    return as_array(drawn, request)
+
+
+def _is_plain(request: Request, tree_rows: NDArray | None) -> bool:
+    """Whether a range that the user gave is all that is known of the values."""
+    clues = request.clues
+    if request.role is Role.INDICES:
+        return not clues.index_ranges
+    if request.role in (Role.PAST, Role.STATE, Role.FACTOR, Role.SCORE_THRESHOLD):
+        return True
+    has_own_values = clues.categories or clues.index_ranges or clues.poles or tree_rows is not None
+    is_aimed = request.name in request.recipe.intervals or request.recipe.values is Values.LANDMARKS
+    return request.role is Role.NUMBERS and not has_own_values and not is_aimed
+
+
+def _by_role(request: Request, bounds: tuple[float, float] | None) -> NDArray:
+    if request.name in request.recipe.intervals:
+        low, high = request.recipe.intervals[request.name]
+        return stretched(request.random.random(request.count), low, high)
+    match request.role:
+        case Role.NUMBERS | Role.SAMPLE_RATE | Role.TEXT:
+            return numbers.draw_numbers(request)
+        case Role.IMAGE:
+            return stretched(draw_images(request), *(bounds or pixel_range(request)))
+        case Role.SOUND:
+            return stretched((draw_sound(request) + 1) / 2, *bounds) if bounds else draw_sound(request)
+        case Role.INDICES:
+            return request.random.integers(_FEWEST_TOKENS.get(request.recipe.values, 1000), size=request.count)
+        case Role.FLAG:
+            return companions.draw_flags(request)
+        case Role.MASK:
+            return companions.draw_mask(request)
+        case Role.PADDING_MASK:
+            return ~companions.draw_mask(request)
+        case Role.TOKEN_TYPES:
+            return companions.draw_token_types(request)
+        case Role.POSITIONS:
+            return companions.draw_positions(request)
+        case Role.LENGTHS:
+            return companions.draw_lengths(request)
+        case Role.PAST | Role.STATE:
+            return companions.draw_state(request)
+        case Role.HAS_PAST:
+            return np.full(request.count, request.layout.sizes[Axis.PAST_TOKENS] > 0)
+        case Role.IMAGE_SIZE:
+            return companions.draw_image_size(request)
+        case Role.FACTOR:
+            return companions.draw_factors(request)
+        case Role.SCORE_THRESHOLD:
+            return companions.draw_score_threshold(request)
+        case Role.NEW_SHAPE:
+            return companions.draw_new_shape(request)
+        case Role.RESIZE_SCALES:
+            return companions.draw_resize_scales(request)
+        case Role.AXES:
+            return companions.draw_axes(request)
+
+
+def _with_clues(request: Request, table: NDArray) -> NDArray:
+    if request.role in (Role.TOKEN_TYPES, Role.POSITIONS):
+        return numbers.within_limits(request, table.astype(np.int64))
+    if request.role not in (Role.NUMBERS, Role.INDICES, Role.FACTOR):
+        return table
+    if request.name not in request.recipe.intervals:
+        table = numbers.with_known_values(request, table)
+    if request.recipe.values is Values.LANDMARKS:
+        table = numbers.with_landmarks(request, table)
+    if request.recipe.values is Values.MISSING:
+        table = numbers.with_missing(request, table)
+    return numbers.within_limits(request, table)
