@@ -7,6 +7,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from ort_parity.core.expectations import Expected, Failure, Tolerances
+from ort_parity.core.model_facts import ModelFacts
 from ort_parity.core.platforms import Platform
 from ort_parity.core.steps import Stage, Step
 from ort_parity.core.values.arrays import as_data
@@ -55,8 +56,10 @@ class Terms(Struct, frozen=True, omit_defaults=True):
     since: tuple[int, ...] = ()
     # The user's own tolerances. They hold between bindings too.
     tolerances: Tolerances = Tolerances()
-    # The inputs were made up, so outputs that are all NaN or empty prove nothing.
+    # Some inputs were made up, so it may be their fault if the model refuses them.
     generated_inputs: bool = False
+    # For a user's model. Releases before 0.4 recorded none.
+    model: ModelFacts | None = None
     # The digests of the user's libraries, and of all that they load. One that never unloads must not meet another in
     # the same process.
     libraries: tuple[str, ...] = ()

@@ -12,6 +12,7 @@ POISONED = "(poisoned) "
 # Before a tensor's name: the copy of it that custom ops are given, and one that they are not. Neither is recorded.
 LENT = "(lent) "
 KEPT = "(kept) "
+_BRANCH_MARKER = re.compile(r"\(branch ([0-9]{1,9}) ran\)")
 _NAME = re.compile(rf"({re.escape(UNEXPOSED)}|{re.escape(POISONED)}|)(?:\(iteration ([0-9]{{1,9}})\) )?(.*)", re.DOTALL)
 
 
@@ -36,3 +37,14 @@ def parse(name: str) -> Label:
     assert parts, "every name matches"
     variant, iteration, output = parts.groups()
     return Label(variant, int(iteration or 0), output)
+
+
+def branch_marker(number: int) -> str:
+    """The name of a node that is added to a branch, so that a profile shows whether the branch ran."""
+    return f"(branch {number} ran)"
+
+
+def marked_branch(node_name: str) -> int | None:
+    """The branch's number, if the node is a marker. ONNX Runtime adds to the names of a function's nodes."""
+    found = _BRANCH_MARKER.search(node_name)
+    return int(found[1]) if found else None

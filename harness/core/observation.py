@@ -78,3 +78,5 @@ class Observation(Struct, frozen=True, omit_defaults=True):
     decimal_point: str = "."
     # By the run's label: each guess at the inputs that was refused, and so has no values.
     rejected: dict[str, Rejection] = {}
+    # The numbers of the model's branches that the accepted inputs ran. None if that was not found out.
+    branches_run: tuple[int, ...] | None = None

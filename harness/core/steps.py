@@ -180,7 +180,8 @@ class Run(Step, Generic[V], frozen=True):
     # False leaves the outputs for a later Read.
     read: bool = True
     only: Only = ()
-    # The inputs are one of several guesses. If the run is refused, that is recorded and the check goes on.
+    # The inputs are one of several guesses. If their first run is refused, that is recorded, any later run of the
+    # same iteration is skipped, and the check goes on.
     is_guess: bool = False
 
 
@@ -195,6 +196,17 @@ class RunInThreads(Step, Generic[V], frozen=True):
     repeats: int
     # 0 for the runtime's default.
     stack_bytes: int = 0
+
+
+class FindBranchesRun(Step, Generic[F, V], frozen=True):
+    """Opens a model with marked branches, runs each iteration that was not rejected, and records the marks that ran.
+
+    The model is ort-parity's own variant, so a refusal only leaves that unknown.
+    """
+
+    stage: ClassVar[Stage] = "run"
+    model: F
+    feeds: tuple[Mapping[str, V], ...]
 
 
 class TimeLoading(Step, frozen=True):

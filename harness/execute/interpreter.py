@@ -12,7 +12,7 @@ from typing import assert_never
 from msgspec.structs import replace
 
 from ort_parity.bindings import declaration
-from ort_parity.core import steps
+from ort_parity.core import labels, steps
 from ort_parity.core.manifest import new_scratch_folder
 from ort_parity.core.observation import Costs, Observation, PlacedNode, Rejection
 from ort_parity.core.session_options import SETTINGS
@@ -66,6 +66,9 @@ class Interpreter:
 
         self._values: dict[str, Value] = {}
         self._rejected: dict[str, Rejection] = {}
+        # By iteration: whether the first run of that guess went well.
+        self._was_accepted: dict[int, bool] = {}
+        self._branches_run: tuple[int, ...] | None = None
         self._read_back: dict[str, str] = {}
         self._has_library = False
         self._overwritten: list[str] = []
@@ -91,6 +94,7 @@ class Interpreter:
             overwritten_inputs=tuple(dict.fromkeys(self._overwritten)),
             decimal_point=decimal_point(),
             rejected=self._rejected,
+            branches_run=self._branches_run,
         )
 
     def _failure_of(self, action: Callable[[], None]) -> Observation | None:
@@ -116,7 +120,7 @@ class Interpreter:
         for step in self._request.steps:
             if steps.is_taken_by(step, self._request.binding):
                 self._perform(step)
-        if self._rejected and not self._values:
+        if self._rejected and not any(self._was_accepted.values()):
             self._enter("run")
             first = next(iter(self._rejected.values()))
             raise BindingError(first.message, code=first.code)
@@ -164,8 +168,12 @@ class Interpreter:
                 self._run(step)
             case steps.RunInThreads():
                 self._run_in_threads(step)
+            case steps.FindBranchesRun():
+                self._find_branches_run(step)
             case steps.Read(in_pairs=True):
-                self._overwritten += overwritten_copies(adapter.read(objects.newest("outputs")))
+                # A guess that was skipped has left no outputs.
+                for outputs in objects.all("outputs"):
+                    self._overwritten += overwritten_copies(adapter.read(outputs))
             case steps.Read():
                 self._record_outputs(objects.newest("outputs"), "")
             case steps.TimeLoading():
@@ -272,24 +280,50 @@ class Interpreter:
     def _executed_nodes(self) -> tuple[PlacedNode, ...]:
         # A session's profile can be ended only once.
         if self._profile is None:
-            path = self._adapter.end_profiling(self._objects.newest("session"))
-            if not path:
-                raise BindingError("the session kept no profile, though it was asked to")
-            self._profile = take_profile(Path(path))
+            self._profile = self._end_profiling()
         return self._profile
 
+    def _end_profiling(self) -> tuple[PlacedNode, ...]:
+        path = self._adapter.end_profiling(self._objects.newest("session"))
+        if not path:
+            raise BindingError("the session kept no profile, though it was asked to")
+        return take_profile(Path(path))
+
     def _run_guess(self, step: steps.Run[Value]) -> None:
+        iteration = labels.parse(step.label).iteration
+        if iteration not in self._was_accepted:
+            rejection = self._rejection_of(partial(self._run, replace(step, read=False)))
+            self._was_accepted[iteration] = rejection is None
+            if rejection:
+                self._rejected[step.label] = rejection
+            else:
+                # Read apart, since outputs that cannot be read are no fault of the inputs.
+                self._record_outputs(self._objects.newest("outputs"), step.label)
+        elif self._was_accepted[iteration]:
+            self._run(step)
+        else:
+            self._objects.close_all("outputs", "inputs")
+
+    def _rejection_of(self, action: Callable[[], None]) -> Rejection | None:
         try:
-            self._run(replace(step, read=False))
+            action()
         except UnsupportedError:
             raise
         except Exception as error:
             code, message = refusal_or_raise(self._adapter, error)
-            self._rejected[step.label] = Rejection(code, storable(message[:_LONGEST_MESSAGE]))
-            return
-        # Outputs that cannot be read are the binding's fault, and not the inputs'.
-        if step.read:
-            self._record_outputs(self._objects.newest("outputs"), step.label)
+            return Rejection(code, storable(message[:_LONGEST_MESSAGE]))
+        return None
+
+    def _find_branches_run(self, step: steps.FindBranchesRun[str, Value]) -> None:
+        def run_marked_model() -> None:
+            self._open_session(steps.OpenSession(step.model))
+            for iteration, feed in enumerate(step.feeds):
+                if self._was_accepted.get(iteration, True):
+                    self._run(steps.Run(feed, read=False))
+            marks = {labels.marked_branch(node.name) for node in self._end_profiling()}
+            self._branches_run = tuple(sorted(number for number in marks if number is not None))
+
+        self._rejection_of(run_marked_model)
 
     def _run(self, step: steps.Run[Value]) -> None:
         # Many iterations should need no more memory than one.
@@ -365,7 +399,8 @@ class Interpreter:
         if step.what == "output-values":
             for value in self._adapter.output_values(self._objects.newest("outputs")):
                 self._adapter.close(value)
-        else:
+        elif self._objects.all(step.what):
+            # There are no outputs after a rejected guess.
             self._objects.close_newest(step.what, keep=step.keep)
 
     def _close_all(self) -> None:

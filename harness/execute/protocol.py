@@ -33,6 +33,7 @@ StagedStep: TypeAlias = (
     | steps.Describe
     | steps.Run[Value]
     | steps.RunInThreads[Value]
+    | steps.FindBranchesRun[str, Value]
     | steps.TimeLoading
     | steps.Benchmark[str, Value]
     | steps.Read

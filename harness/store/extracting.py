@@ -3,7 +3,7 @@
 import msgspec
 
 from ort_parity.bindings import BINDINGS
-from ort_parity.core import labels, steps
+from ort_parity.core import labels
 from ort_parity.core.observation import Observation
 from ort_parity.core.values.data import Data
 from ort_parity.core.values.tensor_store import Value
@@ -17,16 +17,32 @@ def steps_of(check: StoredCheck) -> list[StagedStep]:
     return msgspec.json.decode(check.steps, type=list[StagedStep])
 
 
+class _StepWithInputs(msgspec.Struct):
+    """Only the fields that `feeds_in` reads, so that the steps of any release will do."""
+
+    step: str
+    inputs: dict[str, Value] = {}
+    label: str = ""
+    read: bool = True
+    only: list[str] = []
+
+
 def feeds_in(check: StoredCheck) -> list[dict[str, Value]]:
-    """The stored inputs of every iteration, by name, whatever came of it."""
+    """The stored inputs of every iteration, by name, whatever came of it. Empty if the steps make no sense."""
+    try:
+        recorded = msgspec.json.decode(check.steps, type=list[_StepWithInputs])
+    except msgspec.ValidationError:
+        return []
     feeds = []
-    for step in steps_of(check):
+    for step in recorded:
         # A variant of the model is fed the same inputs again, and so is a binding that takes another route.
-        if not isinstance(step, steps.Run) or not steps.is_taken_by(step, BINDINGS[0]):
-            continue
-        if step.read and labels.parse(step.label).variant == labels.MAIN:
-            feeds.append(dict(step.inputs))
-    return feeds
+        is_repeat = labels.parse(step.label).variant != labels.MAIN or (step.only and BINDINGS[0] not in step.only)
+        if step.step == "Run" and step.read and not is_repeat:
+            feeds.append(step.inputs)
+    # The reader has checked only the check's own list of inputs against their files.
+    checked = set(map(msgspec.json.encode, check.inputs))
+    is_whole = all(msgspec.json.encode(value) in checked for feed in feeds for value in feed.values())
+    return feeds if is_whole else []
 
 
 def accepted_iterations(run: StoredRun, check: StoredCheck) -> list[int]:

@@ -24,11 +24,13 @@ def redact_header(header: Header, redactor: Redactor) -> None:
 
 
 def redacted_line(line: Line, redactor: Redactor, fragments: Iterable[str] = ()) -> Line:
-    """The line with no secret in its observation's message. `fragments` are what the judge will look for in it."""
-    if not line.observation.message:
+    """The line with no secret in its observation's messages. `fragments` are what the judge will look for in it."""
+    seen = line.observation
+    if not seen.message and not seen.rejected:
         return line
-    message = redactor.redact(line.observation.message, fragments)
-    return replace(line, observation=replace(line.observation, message=message))
+    rejected = {label: replace(each, message=redactor.redact(each.message)) for label, each in seen.rejected.items()}
+    message = redactor.redact(seen.message, fragments)
+    return replace(line, observation=replace(seen, message=message, rejected=rejected))
 
 
 def fragments_for(header: Header, check: StoredCheck) -> Iterator[str]:

@@ -1,10 +1,10 @@
 """A stored check's steps, once they are known to be safe to write as code."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 import msgspec
 
-from ort_parity.core import steps
+from ort_parity.core import labels, steps
 from ort_parity.core.session_options import SETTINGS
 from ort_parity.core.values.data import Fact
 from ort_parity.core.values.tensor_store import Compound, Value
@@ -18,7 +18,7 @@ from ort_parity.store.records import StoredCheck
 def plain_steps(check: StoredCheck) -> list[StagedStep]:
     """The check's steps. Raises InputError if it is a benchmark, or if a step makes no sense."""
     try:
-        recorded = steps_of(check)
+        recorded = _without_branch_session(steps_of(check))
     except msgspec.ValidationError:
         raise InputError(f"{check.id} was recorded by another release of ort-parity", "Run it again first.") from None
     for step in recorded:
@@ -30,6 +30,31 @@ def plain_steps(check: StoredCheck) -> list[StagedStep]:
         if not all(_is_intact(action, check) for action in _actions_in(step)):
             raise damaged_step(step, check)
     return recorded
+
+
+def without_iterations(recorded: list[StagedStep], iterations: Collection[int]) -> list[StagedStep]:
+    """The steps, less the runs of these iterations and the reading of their outputs."""
+    kept = []
+    is_dropped = False
+    for step in recorded:
+        if not isinstance(step, steps.Read):
+            is_dropped = (
+                isinstance(step, steps.Run) and step.is_guess and labels.parse(step.label).iteration in iterations
+            )
+        if not is_dropped:
+            kept.append(step)
+    return kept
+
+
+def _without_branch_session(recorded: list[StagedStep]) -> list[StagedStep]:
+    """That session is about the inputs, and shows nothing of a binding."""
+    sessions: list[list[StagedStep]] = [[]]
+    for step in recorded:
+        if isinstance(step, steps.NewOptions):
+            sessions.append([])
+        sessions[-1].append(step)
+    kept = [session for session in sessions if not any(isinstance(step, steps.FindBranchesRun) for step in session)]
+    return [step for session in kept for step in session]
 
 
 def actions(check: StoredCheck) -> list[StagedStep]:

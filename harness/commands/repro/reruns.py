@@ -15,6 +15,7 @@ from ort_parity.commands.settings import Settings
 from ort_parity.core import labels, steps
 from ort_parity.core.check import Check
 from ort_parity.core.files import File, UserFile
+from ort_parity.core.model_facts import ModelFacts
 from ort_parity.core.values.data import Data
 from ort_parity.execute.pool import WorkerPool
 
@@ -51,7 +52,7 @@ class Rerunner:
     def _run(self, planned: list[steps.Step], bindings: Sequence[str]) -> CheckToShow:
         run, check, _ = self._original
         self._count += 1
-        terms = replace(check.terms, producers={}, generated_inputs=False)
+        terms = replace(check.terms, producers={}, generated_inputs=False, model=ModelFacts())
         packages = wanted_packages(run.header.packages, {})
         # A locale that is a mixture of several cannot be asked for, and is left to the environment.
         locale = locale_settings(run, check).get("LC_ALL", "")

@@ -5,7 +5,7 @@ says all that, so that each binding's template only has to spell it.
 """
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, TypeAlias, assert_never
@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from ort_parity.bindings import declaration
 from ort_parity.commands.repro.attachments import FIRST_MODEL_FOLDER, Attachments, Container, TensorFile
 from ort_parity.commands.repro.outputs import KnownOutputs, OutputTypes
-from ort_parity.commands.repro.plain_steps import damaged_step, plain_steps
+from ort_parity.commands.repro.plain_steps import damaged_step, plain_steps, without_iterations
 from ort_parity.core import steps
 from ort_parity.core.files import EXTERNAL_DATA_FOLDER_KEY
 from ort_parity.core.session_options import SETTINGS
@@ -76,9 +76,11 @@ class _NothingOpenError(Exception):
     """A step acts on an object that no earlier step has left open."""
 
 
-def write_script(check: StoredCheck, binding: str, attachments: Attachments, outputs: KnownOutputs) -> list[Statement]:
-    """The statements of this binding's program. Copies the files that they name into the report."""
-    own_steps = [step for step in plain_steps(check) if steps.is_taken_by(step, binding)]
+def write_script(
+    check: StoredCheck, binding: str, attachments: Attachments, outputs: KnownOutputs, left_out: Collection[int] = ()
+) -> list[Statement]:
+    """The statements of this binding's program, less some iterations. Copies the files they name into the report."""
+    own_steps = [step for step in without_iterations(plain_steps(check), left_out) if steps.is_taken_by(step, binding)]
     writer = _ScriptWriter(own_steps, binding, attachments, outputs)
     writer.enter("open")
     if not own_steps or not isinstance(own_steps[0], steps.WithoutEnvironment):
@@ -191,8 +193,8 @@ class _ScriptWriter:
                 self.add("abandon", variable=abandoned)
             case steps.Attempt():
                 self._attempt(step)
-            case steps.TimeLoading() | steps.Benchmark():
-                raise AssertionError("plain_steps refuses a benchmark")
+            case steps.TimeLoading() | steps.Benchmark() | steps.FindBranchesRun():
+                raise AssertionError("plain_steps lets none of these through")
             case _:
                 assert_never(step)
 
