@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from ort_parity.core.files import Extended
+from ort_parity.core.files import File
 from ort_parity.core.values.element_types import TYPES
 from ort_parity.core.values.onnx_protos import pb
 from ort_parity.errors import InputError, choices_remedy
@@ -28,7 +28,7 @@ _FIRST_NARROW_TYPE = TYPES["float8_e4m3fn"].onnx_code
 class Exposure(NamedTuple):
     """A model with inner tensors added to its outputs."""
 
-    file: Extended
+    file: File
     # Every output, old and new, in the order that the graph computes them, with the node that does.
     producers: dict[str, str]
 
@@ -57,7 +57,7 @@ def expose(model: ModelFile, patterns: Sequence[str]) -> Exposure:
 
     added = [{"name": name} for name in producers if name in chosen and name not in model.outputs]
     # Protobuf merges messages that are laid end to end, so the model need not be written out again.
-    file = Extended(model.file, pb.ModelProto(graph={"output": added}).SerializeToString())
+    file = model.to_run(pb.ModelProto(graph={"output": added}).SerializeToString())
     return Exposure(file, {name: node for name, node in producers.items() if name in chosen or name in model.outputs})
 
 

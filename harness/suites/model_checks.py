@@ -1,5 +1,6 @@
 """Turns a user's model into checks."""
 
+import dataclasses
 from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
@@ -8,12 +9,14 @@ from ort_parity.core import labels
 from ort_parity.core.check import Check, Terms
 from ort_parity.core.expectations import Expected, Tolerances, require_usable
 from ort_parity.core.files import File
+from ort_parity.core.model_facts import ModelFacts
 from ort_parity.core.steps import (
     AddProvider,
     Benchmark,
     Close,
     Describe,
     EnableProfiling,
+    FindBranchesRun,
     NewOptions,
     PoisonMemory,
     Read,
@@ -26,6 +29,8 @@ from ort_parity.core.steps import (
 from ort_parity.core.values.data import Data
 from ort_parity.providers.registry import DEFAULT_PROVIDER, chain, platform_of, with_options
 from ort_parity.provision.cache import Cache
+from ort_parity.suites.branches import with_marked_branches
+from ort_parity.suites.data_flow import inputs_reaching_outputs, unused_custom_ops
 from ort_parity.suites.exposing import expose
 from ort_parity.suites.feeds import expected_outputs, feeds_for
 from ort_parity.suites.lending import with_lent_copies
@@ -42,6 +47,7 @@ from ort_parity.suites.provider_checks import (
 )
 from ort_parity.suites.route_steps import feeding_steps, opening_steps, require_external_data_found
 from ort_parity.suites.routes import ChosenRoutes
+from ort_parity.suites.seeding import seed_random_ops
 from ort_parity.suites.session_steps import option_steps
 from ort_parity.suites.spec import ModelSpec
 
@@ -52,7 +58,7 @@ _FRESH_MEMORY = (
     SetOption("enable_mem_pattern", False),
     SetOption("execution_mode", "parallel"),
 )
-_CLOSING = (Close("outputs"), Close("session"))
+_UNOPTIMISED = SetOption("optimization_level", "disable")
 _USUAL_ROUTES = ChosenRoutes()
 
 
@@ -92,30 +98,51 @@ class ModelPlan:
         require_external_data_found(spec.route, self._model.file, options)
         self._session_setup = [*(library.step for library in libraries), *options]
         self._provider_options = options_by_provider(spec.provider_options, providers)
+        seeded_ops = seed_random_ops(self._model.proto, spec.seed)
+        if seeded_ops:
+            rewritten = self._model.proto.SerializeToString(deterministic=True)
+            self._model = dataclasses.replace(self._model, rewritten=rewritten)
         self._exposure = expose(self._model, spec.onnx_outputs) if spec.onnx_outputs else None
         producers = self._exposure.producers if self._exposure else {}
         tolerances = require_usable(Tolerances(spec.atol, spec.rtol), {*self._model.outputs, *producers})
-        self._feeds = feeds_for(self._model, spec)
+        feeds = feeds_for(self._model, spec)
+        self._feeds = feeds.iterations
         self._expected = expected_outputs(self._model, spec, producers, len(self._feeds))
         # Expected outputs say that the model takes these inputs.
-        self._are_guesses = len(self._feeds) > 1 and not spec.load_inputs and not self._expected
+        self._are_guesses = len(feeds.purposes) > 1 and not self._expected
+        self._marked = with_marked_branches(self._model)
+        fed = dict.fromkeys(name for feed in self._feeds for name in feed)
+        facts = ModelFacts(
+            loaded=feeds.origins,
+            seed=spec.seed,
+            purposes=feeds.purposes,
+            reached_by=inputs_reaching_outputs(self._model.proto.graph, fed),
+            branches=self._marked.branches if self._marked else (),
+            unused_custom_ops=unused_custom_ops(self._model.proto, [*self._model.outputs, *producers]),
+            seeded_ops=seeded_ops,
+        )
         self._terms = Terms(
             named_locales=named_locales(self._model.proto),
             tolerances=tolerances,
-            generated_inputs=bool(self._model.inputs) and not spec.load_inputs,
+            generated_inputs=bool(feeds.purposes),
+            model=facts,
             libraries=digests_of(libraries),
             dependencies=dependencies_of(libraries),
             producers=producers,
         )
 
     def check(self, provider: str) -> Check:
-        """Runs every feed as given, and then as need be with inner tensors exposed, and on poisoned memory."""
+        """Runs every feed in the user's own session, and again in each further one that has something to show."""
         routes = self._spec.route
-        steps = self._opening(provider, self._model.file, routes)
-        steps += self._runs(labels.UNEXPOSED if self._exposure else "", routes)
+        sessions = []
+        if self._model.rewritten is not None:
+            # The runs are of a copy, and the user's own file must still open.
+            sessions.append(self._opening(provider, self._model.file, routes))
+        own = self._opening(provider, self._model.to_run(), routes)
+        own += self._runs(labels.UNEXPOSED if self._exposure else "", routes)
         terms = self._terms
         if chain(provider):
-            steps += [*read_back_steps(provider, self._provider_options), Describe("placement")]
+            own += [*read_back_steps(provider, self._provider_options), Describe("placement")]
             terms = replace(
                 terms,
                 provider=provider,
@@ -123,19 +150,14 @@ class ModelPlan:
                 placement=placement_rule(provider, self._model.proto, self._spec.allow_cpu),
                 options=option_cases(provider, self._provider_options),
             )
+        sessions.append(own)
         if self._exposure:
-            steps += [*_CLOSING, NewOptions(), *self._opening(provider, self._exposure.file, routes)]
-            steps += self._runs("", routes)
+            sessions.append(self._opening(provider, self._exposure.file, routes) + self._runs("", routes))
+        sessions.append(self._branch_session())
+        # Neither can reach another provider's memory.
         if self._spec.libraries and not chain(provider):
-            steps += self._lending(provider)
-        # This shows an element that a custom op leaves unwritten. It cannot reach another provider's memory.
-        if self._spec.libraries and not chain(provider):
-            model = self._exposure.file if self._exposure else self._model.file
-            # The usual routes leave the outputs to ONNX Runtime's own memory, and lend the op the caller's inputs.
-            steps += [*_CLOSING, NewOptions(), PoisonMemory()]
-            steps += self._opening(provider, model, _USUAL_ROUTES, *_FRESH_MEMORY)
-            steps += self._runs(labels.POISONED, _USUAL_ROUTES)
-        return Check(self._spec.check_id(provider), steps, self._expected_outputs(), terms)
+            sessions += [self._lending_session(provider), self._poisoned_session(provider)]
+        return Check(self._spec.check_id(provider), _one_after_another(sessions), self._expected_outputs(), terms)
 
     def options_check(self, provider: str) -> Check:
         """Checks the provider's options alone, with no device."""
@@ -165,16 +187,32 @@ class ModelPlan:
             steps.append(EnableProfiling())
         return steps + opening_steps(routes, model)
 
-    def _lending(self, provider: str) -> list[Step]:
+    def _branch_session(self) -> list[Step]:
+        """Shows which branches ran. It is on the CPU and unoptimised, or the marks could be fused or dropped."""
+        if not self._marked:
+            return []
+        finding = FindBranchesRun(self._marked.file, tuple(self._feeds))
+        return [*self._session_setup, _UNOPTIMISED, EnableProfiling(), finding]
+
+    def _lending_session(self, provider: str) -> list[Step]:
         """Shows a write to a weight or an inner tensor. One to an input shows in the caller's own memory."""
         lending = with_lent_copies(self._model, self._feeds[0])
         if not lending:
             return []
         model, outputs = lending
         # Or the copies of a weight would be made once, as the session opens.
-        opening = self._opening(provider, model, _USUAL_ROUTES, SetOption("optimization_level", "disable"))
-        run = Run(self._feeds[0], tuple(outputs), read=False)
-        return [*_CLOSING, NewOptions(), *opening, run, Read(in_pairs=True)]
+        steps = self._opening(provider, model, _USUAL_ROUTES, _UNOPTIMISED)
+        for index, feed in enumerate(self._feeds):
+            label = labels.prefix(labels.MAIN, index, len(self._feeds))
+            steps += [Run(feed, tuple(outputs), label, read=False, is_guess=self._are_guesses), Read(in_pairs=True)]
+        return steps
+
+    def _poisoned_session(self, provider: str) -> list[Step]:
+        """Shows an element that a custom op leaves unwritten."""
+        model = self._exposure.file if self._exposure else self._model.to_run()
+        # The usual routes leave the outputs to ONNX Runtime's own memory, and lend the op the caller's inputs.
+        opening = self._opening(provider, model, _USUAL_ROUTES, *_FRESH_MEMORY)
+        return [PoisonMemory(), *opening, *self._runs(labels.POISONED, _USUAL_ROUTES)]
 
     def _runs(self, variant: str, routes: ChosenRoutes) -> list[Step]:
         steps = []
@@ -196,3 +234,13 @@ class ModelPlan:
     def _labelled(self, variant: str, index: int, outputs: Mapping[str, Data]) -> dict[str, Data]:
         prefix = labels.prefix(variant, index, len(self._expected))
         return {prefix + name: value for name, value in outputs.items()}
+
+
+def _one_after_another(sessions: Sequence[Sequence[Step]]) -> list[Step]:
+    """Each session is closed before the next is opened, so that memory holds one model at a time."""
+    steps: list[Step] = []
+    for session in sessions:
+        if steps and session:
+            steps += [Close("outputs"), Close("session"), NewOptions()]
+        steps += session
+    return steps

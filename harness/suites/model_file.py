@@ -7,7 +7,7 @@ from pathlib import Path
 
 from google.protobuf.message import DecodeError
 
-from ort_parity.core.files import UserFile
+from ort_parity.core.files import Extended, UserFile
 from ort_parity.core.git_lfs import refuse_lfs_pointer
 from ort_parity.core.values.digests import digest_of, digest_of_file, digest_of_text
 from ort_parity.core.values.onnx_protos import pb
@@ -30,6 +30,14 @@ class ModelFile:
     # Those that have one.
     overridable: dict[str, ValueType]
     outputs: dict[str, ValueType]
+    # The model's bytes, if `proto` has been changed since it was read.
+    rewritten: bytes | None = None
+
+    def to_run(self, ending: bytes = b"") -> UserFile | Extended:
+        """What the bindings are to run: the model as it now is, with any further protobuf after its end."""
+        if self.rewritten is not None:
+            return Extended(self.file, self.rewritten + ending, replaces=True)
+        return Extended(self.file, ending) if ending else self.file
 
 
 def read_model(path: Path) -> ModelFile:

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from ort_parity.core.values.onnx_protos import pb
 
-_STANDARD_DOMAINS = ("", "ai.onnx")
+STANDARD_DOMAINS = ("", "ai.onnx")
 _BUILT_IN_DOMAINS = (
-    *_STANDARD_DOMAINS,
+    *STANDARD_DOMAINS,
     "ai.onnx.ml",
     "ai.onnx.preview",
     "ai.onnx.preview.training",
@@ -60,7 +60,7 @@ def named_locales(model: "pb.ModelProto") -> tuple[str, ...]:
         nodes, callers_attributes = bodies.pop()
         for node in all_nodes(nodes):
             callee = (node.domain, node.op_type, node.overload)
-            if node.op_type == "StringNormalizer" and node.domain in _STANDARD_DOMAINS:
+            if node.op_type == "StringNormalizer" and node.domain in STANDARD_DOMAINS:
                 locales.add(_locale_opened(_attributes_of(node, callers_attributes)))
             elif callee in functions:
                 attributes = {default.name: default for default in functions[callee].attribute_proto}
