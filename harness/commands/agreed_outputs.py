@@ -5,9 +5,9 @@ from ort_parity.core.values.data import Data
 from ort_parity.core.values.tensor_store import Value
 from ort_parity.judge.compare.tolerance import Strictness
 from ort_parity.judge.compare.values import Comparator, Mismatch, NamedValues
-from ort_parity.judge.evidence import StoredObservation, bindings_of
+from ort_parity.judge.evidence import StoredObservation, bindings_of, own_outputs
 from ort_parity.judge.findings import FAILING
-from ort_parity.judge.verdicts import JudgedCheck, own_outputs
+from ort_parity.judge.verdicts import JudgedCheck
 
 
 def why_not_agreed(judged: JudgedCheck) -> str | None:

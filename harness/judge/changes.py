@@ -10,9 +10,9 @@ from ort_parity.core.observation import Rejection
 from ort_parity.judge.comparability import must_repeat_bits, same_ending
 from ort_parity.judge.compare.tolerance import Strictness
 from ort_parity.judge.compare.values import Comparator, Comparison, Mismatch, NamedValues
-from ort_parity.judge.evidence import StoredObservation
+from ort_parity.judge.evidence import StoredObservation, own_outputs
 from ort_parity.judge.pairing import Pairing, pair_iterations
-from ort_parity.judge.verdicts import JudgedCheck, JudgedRelease, own_outputs
+from ort_parity.judge.verdicts import JudgedCheck, JudgedRelease
 from ort_parity.store.extracting import rejected_iterations
 
 # From the least to the most serious.

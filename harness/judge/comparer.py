@@ -10,6 +10,7 @@ from ort_parity.judge.compare.tolerance import Strictness
 from ort_parity.judge.compare.values import Comparator, Comparison, Mismatch, NamedValues
 from ort_parity.judge.evidence import Evidence, StoredObservation
 from ort_parity.judge.predictions import EntryPrediction, Predictions
+from ort_parity.judge.rejections import unlike_rejections
 
 
 class CheckComparer:
@@ -70,6 +71,16 @@ class CheckComparer:
         is_repeat = in_first_session in names and seen.values.get(name) == seen.values.get(in_first_session)
         return name in names or is_repeat
 
+    @property
+    def compared_values(self) -> set[str]:
+        """The names of the values that two or more bindings gave, with no known difference to excuse them."""
+        holders: dict[str, set[str]] = {}
+        for stored in self.evidence.observations:
+            for name in stored.observation.values:
+                if not self.is_excused(stored, name):
+                    holders.setdefault(name, set()).add(stored.binding)
+        return {name for name, bindings in holders.items() if len(bindings) > 1}
+
     def met_an_expectation(self, stored: StoredObservation) -> bool:
         """Whether an observation with no fault ended as expected, and was held to an expected value if there is any."""
         expect = self.evidence.check.expect
@@ -94,8 +105,10 @@ class CheckComparer:
         return seen.code is not None if failure.code == ANY_CODE else seen.code == failure.code
 
     def end_alike(self, left: StoredObservation, right: StoredObservation) -> bool:
-        """Whether two observations ended in the same way."""
+        """Whether two observations ended in the same way, and rejected the same inputs on the way."""
         first, second = left.observation, right.observation
+        if unlike_rejections(first, second):
+            return False
         # The second half is for an expected fragment that only one of two messages has.
         return same_ending(first, second) and self.ends_as_expected(first) == self.ends_as_expected(second)
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from ort_parity.bindings import BINDINGS
+from ort_parity.core import labels
 from ort_parity.core.check import Terms
 from ort_parity.core.observation import Observation
 from ort_parity.core.wording import names
@@ -70,6 +71,12 @@ class Evidence:
         if self.check.expect is None:
             return None
         return NamedValues(EXPECTED, self.check.expect.values, self.run.tensors)
+
+
+def own_outputs(stored: StoredObservation) -> list[str]:
+    """The names of the values of the model as the user gave it, with no inner tensor exposed and nothing poisoned."""
+    variant = labels.UNEXPOSED if stored.check.terms.producers else labels.MAIN
+    return [name for name in stored.observation.values if labels.parse(name).variant == variant]
 
 
 def bindings_of(observations: list[StoredObservation]) -> list[str]:

@@ -59,6 +59,44 @@ class ReportedObservation(Struct, frozen=True, omit_defaults=True):
     costs: Costs | None = None
 
 
+class InputUsed(Struct, kw_only=True, omit_defaults=True):
+    """What one input was given, over all the sets that ran."""
+
+    name: str
+    # `generated`, or a phrase such as `from rows.csv, rounded from float64`.
+    origin: str
+    # The rest of this record in a few words.
+    text: str
+    type: str = ""
+    shapes: list[tuple[int, ...]] = []
+    # Of its finite numbers. None if it has none.
+    low: int | float | None = None
+    high: int | float | None = None
+    has_nan: bool = False
+    has_infinity: bool = False
+
+
+class InputsUsed(Struct, kw_only=True, omit_defaults=True):
+    """What a user's model was run on, and what that did not reach."""
+
+    # Where the inputs came from, and their shapes and ranges, in a few sentences.
+    text: str
+    # How many ran.
+    sets: int
+    inputs: list[InputUsed]
+    seed: int | None = None
+    # For each iteration with generated inputs, set aside or not: what they are meant to show.
+    purposes: list[str] = []
+    # By iteration: the message with which every binding rejected it.
+    set_aside: dict[int, str] = {}
+    # Outputs that depend on an input and showed nothing. `zero` is for those that only one set of inputs filled.
+    still_outputs: dict[str, Literal["empty", "NaN", "constant", "zero"]] = {}
+    # Branches, and the custom ops in them.
+    never_ran: list[str] = []
+    # The random ops that were given one seed in every binding.
+    seeded_ops: list[str] = []
+
+
 class Finding(Struct, kw_only=True, omit_defaults=True):
     """The verdict on one check, and why."""
 
@@ -79,12 +117,14 @@ class Finding(Struct, kw_only=True, omit_defaults=True):
     explanation: str = ""
     # Runs this check again.
     command: str = ""
-    # The check proved nothing because of the inputs that were generated for it.
+    # The check proved nothing because of its inputs.
     inputs_at_fault: bool = False
     # By binding, in bytes a run.
     leaks: dict[str, int] = {}
     # What a check that did not fail still says nothing about.
     not_compared: list[str] = []
+    # For a user's model that some binding ran.
+    inputs: InputsUsed | None = None
 
     @property
     def title(self) -> str:

@@ -124,6 +124,11 @@ class Report(Struct, kw_only=True):
         return [finding for finding in self.checks if finding.verdict in FAILING]
 
     @property
+    def inputs_used(self) -> list[str]:
+        """A line for each of the user's models, on what it was run on."""
+        return [f"{finding.title}: {finding.inputs.text}" for finding in self.checks if finding.inputs]
+
+    @property
     def excuses(self) -> list[Cause]:
         """The known differences that made some verdict `known`."""
         ids = {id for finding in self.checks if finding.verdict == "known" for id in finding.known}

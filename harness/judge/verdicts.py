@@ -4,15 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from ort_parity.core import labels
 from ort_parity.core.known import KnownDifference
-from ort_parity.core.values.tensor_store import tensors_in
 from ort_parity.judge.comparability import require_same_work
-from ort_parity.judge.compare.elements import is_empty_or_nan
 from ort_parity.judge.compare.values import Comparator
 from ort_parity.judge.comparer import CheckComparer
 from ort_parity.judge.criteria import Criteria
-from ort_parity.judge.evidence import Evidence, StoredObservation, bindings_of, collect_evidence
+from ort_parity.judge.evidence import Evidence, StoredObservation, bindings_of, collect_evidence, own_outputs
+from ort_parity.judge.exercise import Exercise
 from ort_parity.judge.faults import Fault
 from ort_parity.judge.findings import Verdict
 from ort_parity.judge.merging import Release, group_by_release
@@ -25,6 +23,7 @@ from ort_parity.judge.rules import (
     rejected_generated_inputs,
 )
 from ort_parity.store.reader import StoredRun
+from ort_parity.suites.spec import is_of_users_model
 
 # Why a check with no fault still shows nothing.
 Obstacle: TypeAlias = Literal[
@@ -34,7 +33,7 @@ Obstacle: TypeAlias = Literal[
     "out-of-memory",
     "case-refused",
     "lacks-locale",
-    "outputs-empty",
+    "outputs-still",
     "no-values",
     "declined",
 ]
@@ -47,6 +46,8 @@ class JudgedCheck:
     comparer: CheckComparer
     verdict: Verdict
     faults: list[Fault]
+    # For a user's model.
+    exercise: Exercise | None
     # Set where the verdict is `not-run`.
     obstacle: Obstacle | None = None
 
@@ -57,8 +58,8 @@ class JudgedCheck:
 
     @property
     def inputs_at_fault(self) -> bool:
-        """Whether it proved nothing because of the inputs that were generated for it."""
-        return self.obstacle in ("inputs-rejected", "outputs-empty")
+        """Whether it proved nothing because of its inputs."""
+        return self.obstacle in ("inputs-rejected", "outputs-still")
 
     @property
     def known(self) -> list[KnownDifference]:
@@ -93,7 +94,7 @@ class JudgedCheck:
             return len(self.evidence.bindings) > 1
         if self.verdict != "known":
             return False
-        return bool(self.compared_values) or len(bindings_of(self.held_to_expected)) > 1
+        return bool(self.comparer.compared_values) or len(bindings_of(self.held_to_expected)) > 1
 
     @property
     def held_to_expected(self) -> list[StoredObservation]:
@@ -107,16 +108,6 @@ class JudgedCheck:
             return False
         uncovered = outputs_not_expected(self.evidence)
         return any(all(self.comparer.is_excused(each, name) for name in uncovered) for each in self.held_to_expected)
-
-    @property
-    def compared_values(self) -> set[str]:
-        """The names of the values that two or more bindings gave, with no known difference to excuse them."""
-        holders: dict[str, set[str]] = {}
-        for stored in self.evidence.observations:
-            for name in stored.observation.values:
-                if not self.comparer.is_excused(stored, name):
-                    holders.setdefault(name, set()).add(stored.binding)
-        return {name for name, bindings in holders.items() if len(bindings) > 1}
 
 
 @dataclass(frozen=True)
@@ -143,12 +134,6 @@ def judge_releases(runs: Sequence[StoredRun], criteria: Criteria, comparator: Co
     return judged
 
 
-def own_outputs(stored: StoredObservation) -> list[str]:
-    """The names of the values of the model as the user gave it, with no inner tensor exposed and nothing poisoned."""
-    variant = labels.UNEXPOSED if stored.check.terms.producers else labels.MAIN
-    return [name for name in stored.observation.values if labels.parse(name).variant == variant]
-
-
 def outputs_not_expected(evidence: Evidence) -> list[str]:
     """The model's outputs that have no expected value."""
     expect = evidence.check.expect
@@ -158,22 +143,23 @@ def outputs_not_expected(evidence: Evidence) -> list[str]:
 
 def _judge_check(comparer: CheckComparer) -> JudgedCheck:
     evidence = comparer.evidence
+    exercise = Exercise(comparer) if is_of_users_model(evidence.check.id) else None
     faults = find_faults(comparer)
     if faults:
-        return JudgedCheck(comparer, faults[0].verdict, faults)
-    obstacle = _obstacle(comparer)
+        return JudgedCheck(comparer, faults[0].verdict, faults, exercise)
+    obstacle = _obstacle(comparer, exercise)
     if obstacle:
-        return JudgedCheck(comparer, "not-run", [], obstacle)
+        return JudgedCheck(comparer, "not-run", [], exercise, obstacle)
     if any(comparer.predicted.values()) or any(comparer.predicted_of_all.values()):
-        return JudgedCheck(comparer, "known", [])
+        return JudgedCheck(comparer, "known", [], exercise)
     if evidence.declined:
-        return JudgedCheck(comparer, "not-run", [], "declined")
+        return JudgedCheck(comparer, "not-run", [], exercise, "declined")
     if len(evidence.bindings) == 1 and outputs_not_expected(evidence):
-        return JudgedCheck(comparer, "recorded", [])
-    return JudgedCheck(comparer, "match", [])
+        return JudgedCheck(comparer, "recorded", [], exercise)
+    return JudgedCheck(comparer, "match", [], exercise)
 
 
-def _obstacle(comparer: CheckComparer) -> Obstacle | None:
+def _obstacle(comparer: CheckComparer, exercise: Exercise | None) -> Obstacle | None:
     evidence = comparer.evidence
     if evidence.lacking:
         return "lacks-observations"
@@ -189,20 +175,8 @@ def _obstacle(comparer: CheckComparer) -> Obstacle | None:
         return "case-refused"
     if any(lacked_a_locale(stored) for stored in failed):
         return "lacks-locale"
-    if any(terms.generated_inputs for terms in evidence.all_terms) and _every_output_is_empty_or_nan(comparer):
-        return "outputs-empty"
+    if exercise and exercise.proves_nothing:
+        return "outputs-still"
     if evidence.check.expect is None and not all(own_outputs(stored) for stored in unpredicted):
         return "no-values"
     return None
-
-
-def _every_output_is_empty_or_nan(comparer: CheckComparer) -> bool:
-    # Exposed tensors do not count, since a Shape node's is never NaN.
-    outputs = [(stored, name) for stored in comparer.evidence.observations for name in own_outputs(stored)]
-    # Nor do predicted values, while there are others: they are compared with nothing.
-    outputs = [(stored, name) for stored, name in outputs if not comparer.is_excused(stored, name)] or outputs
-    for stored, name in outputs:
-        for tensor in tensors_in(stored.observation.values[name]):
-            if not is_empty_or_nan(stored.run.tensors.array(tensor)):
-                return False
-    return bool(outputs)

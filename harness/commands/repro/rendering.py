@@ -48,6 +48,8 @@ def write_programs(judged: CheckToShow, user_files: Mapping[str, UserFile], note
     attachments = Attachments(run, check, user_files, folder)
     outputs = KnownOutputs(run, check)
     taking_part = [binding for binding in BINDINGS if not check.terms.only or binding in check.terms.only]
+    # A program would stop at inputs that every binding rejects, and never come to the fault.
+    left_out = finding.inputs.set_aside.keys() if finding.inputs else ()
     programs = []
     for binding in taking_part:
         context = {
@@ -56,7 +58,8 @@ def write_programs(judged: CheckToShow, user_files: Mapping[str, UserFile], note
             "gpu": check.terms.platform != "cpu",
             "version": _version_for(binding, run),
         }
-        programs.append(_write_program(binding, write_script(check, binding, attachments, outputs), context, folder))
+        script = write_script(check, binding, attachments, outputs, left_out)
+        programs.append(_write_program(binding, script, context, folder))
     readme = {
         "title": _TITLES.get(finding.verdict, _PLAIN_TITLE),
         "finding": f"{finding.id}: {finding.verdict}\n{finding.summary}\n{finding.explanation}".strip(),

@@ -16,8 +16,7 @@ from ort_parity.core.values.data import Data
 from ort_parity.core.values.onnx_protos import pb
 from ort_parity.core.wording import counted
 from ort_parity.execute.pool import WorkerPool
-from ort_parity.judge.findings import Finding
-from ort_parity.store.extracting import inputs_of, outputs_of
+from ort_parity.store.extracting import feeds_in, outputs_of, rejected_iterations
 from ort_parity.store.signing import was_run_by_this_user
 from ort_parity.suites.exposing import expose
 from ort_parity.suites.model_file import ModelFile, read_model
@@ -40,7 +39,7 @@ class Shrunk(NamedTuple):
 def shrink(original: CheckToShow, user_files: Mapping[str, UserFile], scratch: Path, progress: Progress) -> Shrunk:
     """Cuts down the user's model, where the bindings differ on it. Any other check comes back as it is."""
     model_file = _users_model(original, user_files)
-    if not model_file or original.finding.verdict not in _VERDICTS_TO_SHRINK or not _sound_bindings(original.finding):
+    if not model_file or original.finding.verdict not in _VERDICTS_TO_SHRINK or not _sound_bindings(original):
         return Shrunk(original)
     obstacle = _obstacle(original, model_file)
     if obstacle:
@@ -62,10 +61,10 @@ def _users_model(original: CheckToShow, user_files: Mapping[str, UserFile]) -> U
     return user_files.get(models[0])
 
 
-def _sound_bindings(finding: Finding) -> list[str]:
+def _sound_bindings(original: CheckToShow) -> list[str]:
     """Those that ran the model and are not at fault."""
-    finished = [binding for binding, observation in finding.bindings.items() if observation.outcome == "ok"]
-    return [binding for binding in finished if binding not in finding.departing]
+    finished = [binding for binding, outcome in _outcomes(original).items() if outcome == "ok"]
+    return [binding for binding in finished if binding not in original.finding.departing]
 
 
 def _obstacle(original: CheckToShow, model: UserFile) -> str:
@@ -74,6 +73,8 @@ def _obstacle(original: CheckToShow, model: UserFile) -> str:
         return "the run had packages of its own, and the projects name the registries' packages"
     if has_free_form_options(original.check) and not was_run_by_this_user(original.check):
         return "cutting it would run options that only the record vouches for"
+    if original.check.terms.model and original.check.terms.model.seeded_ops:
+        return "a part of it would draw other random numbers"
     size = sum((model.path.parent / name).stat().st_size for name in (model.path.name, *model.beside))
     if size > _LARGEST_MODEL:
         return "it is too large to cut down"
@@ -107,19 +108,20 @@ class _Shrinker:
 
     def _every_value(self) -> dict[str, Data]:
         """The model's inputs and inner tensors, as a binding that is not at fault computes them. Empty if it cannot."""
-        run, check, finding = self._original
-        iteration = labels.parse(finding.differences[0].name).iteration if finding.differences else 0
-        feeds = inputs_of(run, check)
+        run, check, _ = self._original
+        iteration = _iteration_at_fault(self._original)
+        feeds = feeds_in(check)
         if iteration >= len(feeds):
             return {}
-        binding = _sound_bindings(finding)[0]
-        exposed = self._rerunner.run_in(binding, expose(self._model, ["*"]).file, feeds[iteration])
+        feed = {name: run.tensors.get(value) for name, value in feeds[iteration].items()}
+        binding = _sound_bindings(self._original)[0]
+        exposed = self._rerunner.run_in(binding, expose(self._model, ["*"]).file, feed)
         outputs = outputs_of(exposed.run, exposed.check).get(binding)
         if not outputs:
             return {}
         weights = {tensor.name for tensor in self._proto.graph.initializer}
         inner = {name: value for name, value in outputs[0].items() if name not in weights}
-        return inner | feeds[iteration]
+        return inner | feed
 
     def _faulty_part(
         self, nodes: list["pb.NodeProto"], values: Mapping[str, Data]
@@ -130,9 +132,20 @@ class _Shrinker:
             if not subgraph:
                 continue
             rerun = self._rerunner.run_everywhere(Content("model.onnx", subgraph.model), subgraph.feed)
-            if _is_same_fault(rerun.finding, self._original.finding):
+            if _is_same_fault(rerun, self._original):
                 return rerun, part
         return None
+
+
+def _iteration_at_fault(original: CheckToShow) -> int:
+    run, check, finding = original
+    if finding.differences:
+        return labels.parse(finding.differences[0].name).iteration
+    set_aside = finding.inputs.set_aside.keys() if finding.inputs else set()
+    rejected = {
+        iteration for line in run.lines.get(check.id, ()) for iteration in rejected_iterations(line.observation)
+    }
+    return min(rejected - set_aside, default=0)
 
 
 def _with_weights(model: ModelFile) -> "pb.ModelProto":
@@ -154,13 +167,19 @@ def _parts(nodes: list["pb.NodeProto"]) -> list[list["pb.NodeProto"]]:
     return parts
 
 
-def _is_same_fault(rerun: Finding, original: Finding) -> bool:
+def _is_same_fault(rerun: CheckToShow, original: CheckToShow) -> bool:
     return (
-        rerun.verdict in _VERDICTS_TO_SHRINK
-        and rerun.departing == original.departing
+        rerun.finding.verdict in _VERDICTS_TO_SHRINK
+        and rerun.finding.departing == original.finding.departing
         and _outcomes(rerun) == _outcomes(original)
     )
 
 
-def _outcomes(finding: Finding) -> dict[str, str]:
-    return {binding: observation.outcome for binding, observation in finding.bindings.items()}
+def _outcomes(judged: CheckToShow) -> dict[str, str]:
+    """By binding: how it would end if it ran only the iteration that is at fault."""
+    outcomes: dict[str, str] = {binding: seen.outcome for binding, seen in judged.finding.bindings.items()}
+    iteration = _iteration_at_fault(judged)
+    for line in judged.run.lines.get(judged.check.id, ()):
+        if iteration in rejected_iterations(line.observation):
+            outcomes[line.binding] = "error"
+    return outcomes

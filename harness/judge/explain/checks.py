@@ -17,6 +17,7 @@ from ort_parity.judge.explain import wording
 from ort_parity.judge.explain.causes import explanation_of, known_causes
 from ort_parity.judge.explain.deployment import Deployment
 from ort_parity.judge.explain.failures import describe_fault, first_of_each_binding
+from ort_parity.judge.explain.inputs import inputs_used, not_reached, still_outputs
 from ort_parity.judge.explain.wording import who
 from ort_parity.judge.findings import Finding, ReportedObservation
 from ort_parity.judge.predictions import Predictions
@@ -52,6 +53,7 @@ def finding_of(check: JudgedCheck, predictions: Predictions) -> tuple[Finding, l
         finding.not_compared = _not_compared(check)
     else:
         _describe_agreement(finding, check)
+    _describe_inputs(finding, check)
     _describe_deployment(finding, check)
     finding.summary = " ".join(finding.summary.split())
     finding.known = [entry.id for entry in cited]
@@ -104,8 +106,9 @@ def why_not_run(check: JudgedCheck, obstacle: Obstacle) -> str:
             return f"ONNX Runtime refuses it: {wording.refusal(unpredicted[0].observation)}"
         case "lacks-locale":
             return "this machine lacks a locale that the model needs"
-        case "outputs-empty":
-            return "with the generated inputs, every output is empty or NaN"
+        case "outputs-still":
+            assert check.exercise
+            return f"no output that depends on an input showed anything: {'; '.join(still_outputs(check.exercise))}"
         case "no-values":
             return "there was no output to compare"
     assert_never(obstacle)
@@ -137,6 +140,20 @@ def _describe_failure(finding: Finding, check: JudgedCheck, predictions: Predict
     causes = known_causes(check, predictions)
     finding.explanation = explanation_of(causes)
     return causes
+
+
+def _describe_inputs(finding: Finding, check: JudgedCheck) -> None:
+    exercise = check.exercise
+    if not exercise or not exercise.feeds or not check.evidence.observations:
+        return
+    was_judged = check.verdict in ("match", "known", "recorded")
+    finding.inputs = inputs_used(
+        exercise, check.evidence.run, with_reach=was_judged or check.obstacle == "outputs-still"
+    )
+    notes = list(not_reached(exercise)) if was_judged else []
+    if notes:
+        finding.not_compared = [*finding.not_compared, *notes]
+        finding.summary = "; ".join([finding.summary.rstrip("."), *notes])
 
 
 def _describe_deployment(finding: Finding, check: JudgedCheck) -> None:
@@ -195,7 +212,7 @@ def _not_compared(check: JudgedCheck) -> list[str]:
     if uncovered and evidence.check.expect:
         notes.append(f"there is no expected value for {_output_names(uncovered)}")
     if uncovered and check.verdict == "known":
-        compared = check.compared_values
+        compared = check.comparer.compared_values
         alone = [name for name in uncovered if name not in compared]
         if alone:
             notes.append(f"the known difference leaves no two bindings to compare {_output_names(alone)} in")

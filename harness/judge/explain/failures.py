@@ -6,7 +6,9 @@ from itertools import combinations
 from typing import assert_never
 
 from ort_parity.bindings import declaration
-from ort_parity.core.wording import names
+from ort_parity.core import labels
+from ort_parity.core.observation import Observation
+from ort_parity.core.wording import counted, names
 from ort_parity.errors import listing
 from ort_parity.judge import faults
 from ort_parity.judge.comparability import same_ending
@@ -16,11 +18,13 @@ from ort_parity.judge.evidence import StoredObservation, bindings_of
 from ort_parity.judge.explain import wording
 from ort_parity.judge.explain.advice import advise_atol
 from ort_parity.judge.explain.differences import describe, summarise
+from ort_parity.judge.explain.inputs import cause_of, iteration_named
 from ort_parity.judge.explain.tracing import in_graph_order, origin
 from ort_parity.judge.explain.wording import ending, who
 from ort_parity.judge.findings import Difference
 from ort_parity.judge.predictions import Miss
 from ort_parity.judge.providers import read_back, stranded_ops
+from ort_parity.judge.rejections import rejections_of, unlike_rejections
 from ort_parity.judge.verdicts import JudgedCheck
 
 # Each costs a pass over its tensors, and the first few tell the story.
@@ -43,6 +47,9 @@ class _ValueDifferences:
         self.differences = [describe(each, reference, deviating, everyone) for each in ordered[:_MOST_DESCRIBED]]
         self._origin = origin(ordered[0], producers)
         self._others = len(ordered) - 1
+        purposes = check.exercise.facts.purposes if check.exercise else ()
+        if len(purposes) > 1:
+            self._origin += f"on {iteration_named(purposes, labels.parse(ordered[0].name).iteration)}, "
 
     def __str__(self) -> str:
         return self._origin + summarise(self.differences[0], self._others)
@@ -92,6 +99,8 @@ def _instability(check: JudgedCheck, fault: faults.Instability) -> tuple[str, li
     if len(bindings_of(fault.suspects)) > 1:
         lead = f"{who(fault.suspects)} each disagree with themselves when run again; in {first.binding}"
     before, after = first.observation, again.observation
+    if _differ_in_rejections(before, after):
+        return f"{lead}: {_rejection_difference(check, ('first it', before), ('then it', after))}", []
     if not check.comparer.end_alike(first, again):
         return f"{lead}: first it {ending(before)}, then it {ending(after)}", []
     if before.placement != after.placement:
@@ -117,7 +126,10 @@ def _disagreement(check: JudgedCheck, fault: faults.Disagreement) -> tuple[str, 
         first = group[0]
         mismatches = comparer.unexcused_between(reference, first)
         ends_alike = comparer.end_alike(reference, first)
-        if not ends_alike and not (mismatches and (comparer.predicted[reference] or comparer.predicted[first])):
+        if _differ_in_rejections(reference.observation, first.observation):
+            sides = (who(group), first.observation), (peers or reference.binding, reference.observation)
+            phrases.append(("", _rejection_difference(check, *sides), ""))
+        elif not ends_alike and not (mismatches and (comparer.predicted[reference] or comparer.predicted[first])):
             phrases.append((f"{who(group)} {ending(first.observation)}; {peers} ", ending(reference.observation), ""))
         elif ends_alike and reference.observation.placement != first.observation.placement:
             moved = wording.placement_difference(reference.observation, first.observation)
@@ -130,6 +142,27 @@ def _disagreement(check: JudgedCheck, fault: faults.Disagreement) -> tuple[str, 
     return "; ".join(f"{lead}{words}{hint}" for lead, words, hint in phrases), differences
 
 
+def _differ_in_rejections(left: Observation, right: Observation) -> bool:
+    """One that ended early rejected nothing after that, which is beside the point."""
+    both_tried_all = all(seen.outcome == "ok" or (seen.rejected and not seen.values) for seen in (left, right))
+    return both_tried_all and bool(unlike_rejections(left, right))
+
+
+def _rejection_difference(check: JudgedCheck, left: tuple[str, Observation], right: tuple[str, Observation]) -> str:
+    """Each side is a subject for the sentence, and what it did."""
+    iteration, *others = unlike_rejections(left[1], right[1])
+    phrases = []
+    for subject, seen in (left, right):
+        rejection = rejections_of(seen).get(iteration)
+        if rejection:
+            phrases.append(f"{subject} failed with {rejection.code or 'no status code'} ({cause_of(rejection)})")
+        else:
+            phrases.append(f"{subject} ran")
+    purposes = check.exercise.facts.purposes if check.exercise else ()
+    more = f"; they also differ on {counted(len(others), 'more iteration')}" if others else ""
+    return f"on {iteration_named(purposes, iteration)}, {'; '.join(phrases)}{more}"
+
+
 def _alike(observations: Sequence[StoredObservation]) -> list[list[StoredObservation]]:
     """Groups the observations that are exactly the same."""
     groups: list[list[StoredObservation]] = []
@@ -137,7 +170,8 @@ def _alike(observations: Sequence[StoredObservation]) -> list[list[StoredObserva
         seen = stored.observation
         for group in groups:
             other = group[0].observation
-            if same_ending(other, seen) and (other.values, other.placement) == (seen.values, seen.placement):
+            end_alike = same_ending(other, seen) and not unlike_rejections(other, seen)
+            if end_alike and (other.values, other.placement) == (seen.values, seen.placement):
                 group.append(stored)
                 break
         else:
@@ -154,7 +188,10 @@ def _unexpected_values(check: JudgedCheck, fault: faults.UnexpectedValues) -> tu
     advise_atol(values.differences, _comparisons_to_pass(check))
     summary = f"{who(suspects)} against the expected output: {values}"
     if check.evidence.check.terms.generated_inputs:
-        summary += " (the inputs were generated: outputs from another tool need --load-inputs too)"
+        summary += (
+            " (the inputs were generated, so the expected outputs may no longer fit them: outputs from another tool, "
+            "model or release of ort-parity need their own inputs, as --load-inputs OLD_RUN gives them)"
+        )
     return summary, values.differences
 
 

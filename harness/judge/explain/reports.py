@@ -18,6 +18,7 @@ from ort_parity.judge.findings import Finding, Verdict
 from ort_parity.judge.merging import in_fixed_order
 from ort_parity.judge.report import BindingSummary, Cause, ExitFault, Loaded, Move, OptionRow, Report
 from ort_parity.judge.verdicts import JudgedCheck
+from ort_parity.providers.registry import DEFAULT_PROVIDER
 from ort_parity.store.reader import StoredRun
 
 if TYPE_CHECKING:
@@ -91,11 +92,12 @@ def _findings(conclusion: "Conclusion") -> tuple[list[Finding], list[Cause], lis
 
 def _inputs_at_fault(findings: Sequence[Finding]) -> Iterator[str]:
     for finding in findings:
-        if finding.inputs_at_fault:
-            yield (
-                f"{finding.title} proves nothing: {finding.summary.rstrip('.')}. "
-                "Give real inputs with --load-inputs, or set --input-shapes and --val-range."
-            )
+        if not finding.inputs_at_fault:
+            continue
+        remedy = "Give real inputs with --load-inputs, or set --input-shapes, --dim and --val-range."
+        if finding.inputs and all(each.origin != "generated" for each in finding.inputs.inputs):
+            remedy = "Load inputs that give a result. If this one is right, say so with --load-outputs."
+        yield f"{finding.title} proves nothing: {finding.summary.rstrip('.')}. {remedy}"
 
 
 def _exit_faults(runs: Sequence[StoredRun]) -> list[ExitFault]:
@@ -141,7 +143,8 @@ def _not_checked(conclusion: "Conclusion", runs: Sequence[StoredRun], findings: 
     if len(runs) == 1 and shard:
         yield f"This is shard {shard[0]} of {shard[1]} alone."
     platforms = {runtime.platform for run in runs for runtime in run.header.runtimes if runtime.identity}
-    if "gpu" not in platforms:
+    wants_a_gpu = any(provider != DEFAULT_PROVIDER for run in runs for provider in run.header.providers)
+    if wants_a_gpu and "gpu" not in platforms:
         yield "Nothing ran on a GPU."
         if "stubs" in platforms:
             yield "GPU options were shown to be parsed and read back, not to take effect."

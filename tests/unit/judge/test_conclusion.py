@@ -54,7 +54,7 @@ def with_problem(made, binding, platform="cpu"):
         ([run(OFF, seal=None)], ("No parity", 3, False, False)),
         ([run(SOUND, seal=None)], ("Incomplete", 3, False, False)),
         (
-            [run(SOUND), run(everyone(ok(y=())), id="b", terms=Terms(generated_inputs=True))],
+            [run(SOUND), run(everyone(ok(y=())), id="model/b/cpu", terms=Terms(generated_inputs=True))],
             ("Nothing proved", 2, False, False),
         ),
         ([run(everyone(DECLINED))], ("Nothing ran", 3, False, False)),

@@ -141,7 +141,8 @@ def test_a_rerun_is_held_to_the_other_bindings_too():
         ({"java": ok(y=NAN)}, ("not-run", True)),
         (everyone(error()), ("not-run", True)),
         (everyone(ok(y=(NAN, 1))), ("match", False)),
-        (everyone(ok(y=NAN, z=np.zeros(1, np.int64))), ("match", False)),
+        (everyone(ok(y=NAN, z=np.zeros(1, np.int64))), ("not-run", True)),
+        (everyone(ok(y=NAN, z=np.ones(1, np.int64))), ("match", False)),
         (everyone(ok({"y": NAN, "(poisoned) y": 1})), ("not-run", True)),
         (everyone(error(stage="open")), ("wrong", False)),
         (everyone(error(y=1)), ("wrong", False)),
@@ -187,7 +188,11 @@ def test_a_standard_case_that_onnx_runtime_refuses_is_not_run(seen, result):
         ({}, everyone(ok()), "there was no output to compare"),
         ({"bindings": ["python", "java"]}, {"python": ok(y=1)}, "there is no observation from java"),
         ({"terms": GENERATED}, {"java": error()}, "java rejected the generated inputs: it failed"),
-        ({"terms": GENERATED}, {"java": ok(y=NAN)}, "with the generated inputs, every output is empty or NaN"),
+        (
+            {"terms": GENERATED},
+            {"java": ok(y=NAN)},
+            "no output that depends on an input showed anything: the output y stayed NaN",
+        ),
         (
             {"terms": STANDARD},
             {"java": error(message="No Op registered")},
