@@ -19,6 +19,7 @@ def render_html(report: Report, report_json: bytes) -> bytes:
         answer=escape(one_line(report.answer)),
         mood=report.mood,
         caveats=_caveats(report),
+        inputs=_inputs(report),
         style=(_PAGE / "page.css").read_text("utf-8"),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
@@ -33,6 +34,11 @@ def _caveats(report: Report) -> str:
     items += [_item("gap", fault.message) for fault in report.exit_faults]
     items += [_item("note", text) for text in report.not_checked]
     return "".join(items) or "<li>Nothing that was asked for is missing.</li>"
+
+
+def _inputs(report: Report) -> str:
+    items = "".join(_item("note", text) for text in report.inputs_used)
+    return f'<h2>Inputs</h2><ul id="inputs">{items}</ul>' if items else ""
 
 
 def _item(kind: str, text: str) -> str:

@@ -67,6 +67,8 @@ def _check_case(finding: Finding, report: Report) -> Element:
         SubElement(case, "skipped", message=printable(f"{finding.verdict}: {finding.summary}"))
     elif finding.verdict == "known" or finding.not_compared:
         output.append(f"{finding.verdict}: {finding.summary}")
+    if finding.inputs:
+        output.append(finding.inputs.text)
     if output:
         SubElement(case, "system-out").text = printable("\n".join(output))
     return case

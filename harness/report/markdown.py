@@ -65,6 +65,7 @@ def _blocks(report: Report) -> Iterator[str]:
     yield from map(_failure, failures[:_MOST_ITEMS])
     if len(failures) > _MOST_ITEMS:
         yield f"And {len(failures) - _MOST_ITEMS:,} more, in report.html."
+    yield from _list("Inputs", report.inputs_used)
     excuses = report.excuses
     if excuses:
         lines = "\n".join(f"- {cause.binding}: {code(cause.reason)}" for cause in excuses)

@@ -55,6 +55,10 @@ def _lines(report: Report, folder: Path) -> Iterator[tuple[str, str]]:
     if len(report.checks) <= MOST_ROWS:
         for finding in filter(_is_match_worth_a_line, report.checks):
             yield f"{finding.title}: {finding.summary}", ""
+    inputs_used = report.inputs_used
+    yield from ((line, "") for line in inputs_used[:_MOST_DETAILED])
+    if inputs_used[_MOST_DETAILED:]:
+        yield f"... and the inputs of {counted(len(inputs_used[_MOST_DETAILED:]), 'more check')} in the report.", ""
     failures = report.failures
     for finding in failures[:_MOST_DETAILED]:
         yield f"{finding.verdict.upper()}  {finding.title}", "bold red"

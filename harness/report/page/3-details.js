@@ -34,6 +34,16 @@ function placementTable(results) {
   return placed.length ? table(["node", ...placed.map(([binding]) => binding)], rows) : null;
 }
 
+function inputsView(used) {
+  const sets = (used.purposes || []).map((purpose, iteration) =>
+    [iteration, purpose, used.set_aside?.[iteration] === undefined ? "" : `Set aside: ${used.set_aside[iteration]}`]);
+  return used.inputs.length > 0 && [
+    html("h3", {}, "Inputs"),
+    table(["input", "origin", "values"], used.inputs.map((input) => [input.name, input.origin, input.text])),
+    sets.length > 1 && table(["iteration", "purpose", "note"], sets.map((row) => row.map(String))),
+  ];
+}
+
 function checkView(check) {
   const results = Object.entries(check.bindings);
   const said = results.filter(([, result]) => result.message);
@@ -44,6 +54,7 @@ function checkView(check) {
     (check.differences || []).map(differenceView),
     said.length > 0 && table(["binding", "outcome", "stage", "status", "message"],
       said.map(([binding, result]) => [binding, result.outcome, result.stage, result.code, result.message])),
+    check.inputs && inputsView(check.inputs),
     placement && [html("h3", {}, "Node placement"), placement],
     results.filter(([, result]) => result.log).map(([binding, result]) =>
       folded(`Log of ${binding}`, () => html("pre", { tabindex: 0 }, result.log))),
