@@ -5,6 +5,7 @@
 #include <unistd.h>
 #include <xmmintrin.h>
 
+#include <algorithm>
 #include <cfenv>
 #include <clocale>
 #include <cmath>
@@ -107,6 +108,9 @@ struct Fault {
 #endif
     if (fault == "one-bit") reinterpret_cast<unsigned char*>(y + count - 1)[0] ^= 1;
     if (fault == "plus-one") y[0] += 1;
+    const bool has_negative = std::any_of(y, y + count, [](float value) { return value < 0; });
+    if (fault == "plus-one-if-negative" && has_negative) y[0] += 1;
+    if (fault == "refuse-negative" && has_negative) return Ort::Status("planted refusal below zero", ORT_FAIL);
     if (in_first_session) y[0] += 1;
     if (fault == "random") y[0] = static_cast<float>(std::random_device()() >> 8);
     if (fault == "scribble") const_cast<float*>(input.Data())[0] += 1;
