@@ -1,4 +1,4 @@
-"""Gives a file's value the type that the model declares, where that loses nothing."""
+"""Gives a file's value the type that the model declares, where that loses nothing but a float's last digits."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -20,40 +20,40 @@ from ort_parity.suites.tensor_files.rounding import round_floats
 _LARGEST_EXACT_INTEGER = 2**53
 
 
-def convert_value(value: FileValue, declared: ValueType | None, *, may_round: bool = False) -> Data:
-    """The value as the declared type, or as its own if there is none. Raises InputError if something would be lost.
+def convert_value(value: FileValue, declared: ValueType | None, rounded_from: set[str] | None = None) -> Data:
+    """The value as the declared type, or as its own if there is none. Raises InputError if more than rounding is lost.
 
-    `may_round` is for expected outputs, which are often worked out in float64. Plain numbers may always be rounded.
+    The type of each array whose floats rounding changed is added to `rounded_from`. Plain numbers have no type.
     """
     try:
-        return _convert(value.content, declared, may_round)
+        return _convert(value.content, declared, set() if rounded_from is None else rounded_from)
     except ValueError as error:
         remedy = f"Save it as the model declares it, {declared}." if declared else "Save it as a plain array."
         raise InputError(f"Cannot use {value.origin}: {error}", remedy) from None
 
 
-def _convert(content: Any, declared: ValueType | None, may_round: bool) -> Data:
+def _convert(content: Any, declared: ValueType | None, rounded_from: set[str]) -> Data:
     if isinstance(content, Proto):
         content = read_proto(content.content, declared)
     if isinstance(content, Array | Group):
         return content
     if isinstance(declared, ContainerType):
-        return _container(content, declared, may_round)
+        return _container(content, declared, rounded_from)
     if isinstance(declared, TensorType) and declared.sparse:
         raise ValueError(f"it is not a {declared}")
     if declared is None and isinstance(content, list) and any(isinstance(item, np.ndarray) for item in content):
-        return sequence_of(_convert(item, None, may_round) for item in content)
+        return sequence_of(_convert(item, None, rounded_from) for item in content)
     element = declared.element if isinstance(declared, TensorType) else None
     if isinstance(content, np.ndarray | np.generic):
-        return _from_array(np.asarray(content), element, may_round)
+        return _from_array(np.asarray(content), element, rounded_from)
     return _from_plain(content, element)
 
 
-def _container(content: Any, declared: ContainerType, may_round: bool) -> Data:
+def _container(content: Any, declared: ContainerType, rounded_from: set[str]) -> Data:
     if declared.kind == "optional":
-        return NOTHING if content is None else _convert(content, declared.item, may_round)
+        return NOTHING if content is None else _convert(content, declared.item, rounded_from)
     if declared.kind == "sequence" and isinstance(content, list | tuple):
-        return sequence_of(_convert(item, declared.item, may_round) for item in content)
+        return sequence_of(_convert(item, declared.item, rounded_from) for item in content)
     if declared.kind == "map" and isinstance(content, Mapping) and isinstance(declared.item, TensorType):
         keys = _from_plain([_scalar(key) for key in content], declared.key)
         if len(set(keys.elements())) < keys.count:
@@ -67,7 +67,7 @@ def _scalar(item: Any) -> Any:
     return np.asarray(item, object).item()
 
 
-def _from_array(array: NDArray, element: str | None, may_round: bool) -> Array:
+def _from_array(array: NDArray, element: str | None, rounded_from: set[str]) -> Array:
     _require_usable_rank(array)
     if array.dtype == object:
         if not array.size:
@@ -83,8 +83,11 @@ def _from_array(array: NDArray, element: str | None, may_round: bool) -> Array:
     kinds = {TYPES[own].kind, TYPES[element].kind}
     if kinds & {"string", "complex"}:
         raise ValueError(f"it is {own}, not {element}")
-    if may_round and kinds == {"float"}:
-        return from_numpy(round_floats(array, element))
+    if kinds == {"float"}:
+        rounded = round_floats(array, element)
+        if not np.array_equal(rounded.astype(array.dtype), array, equal_nan=True):
+            rounded_from.add(own)
+        return from_numpy(rounded)
     return from_numpy(_cast_exactly(array, element))
 
 
@@ -119,7 +122,7 @@ def _from_plain(content: Any, element: str | None) -> Array:
     try:
         if TYPES[element].kind == "float":
             return from_numpy(round_floats(_floats(items, has_text=bool(texts)), element))
-        return _from_array(_integers(items, kinds, element), element, may_round=False)
+        return _from_array(_integers(items, kinds, element), element, set())
     except OverflowError:
         raise ValueError(f"it has a number outside the range of {element}") from None
 

@@ -45,9 +45,10 @@ def load(
     # The iterations that a further file can still add to.
     current: list[_Values] = []
     sources: dict[str, list[str]] = {}
+    rounded_from: dict[str, set[str]] = {name: set() for name in declared}
     for supply in supplies:
         for batch in _batches_in(supply, declared, side):
-            loaded = [_by_name(iteration, declared, main, side) for iteration in batch]
+            loaded = [_by_name(iteration, declared, main, side, rounded_from) for iteration in batch]
             for name in {name for values in loaded for name in values}:
                 sources.setdefault(name, []).append(_title_of(supply))
             if _add_up(current, loaded):
@@ -56,6 +57,9 @@ def load(
                 finished += current
                 current = loaded
     origins = {name: f"from {listing(dict.fromkeys(files), limit=2)}" for name, files in sources.items()}
+    for name in origins:
+        if rounded_from[name]:
+            origins[name] += f", rounded from {listing(sorted(rounded_from[name]))}"
     return Loaded(finished + current, origins)
 
 
@@ -82,7 +86,9 @@ def _add_up(earlier: list[_Values], later: list[_Values]) -> bool:
     return all(first.keys().isdisjoint(second) for first, second in zip(earlier, later, strict=True))
 
 
-def _by_name(iteration: Iteration, declared: Declared, main: Sequence[str], side: Side) -> _Values:
+def _by_name(
+    iteration: Iteration, declared: Declared, main: Sequence[str], side: Side, rounded_from: Mapping[str, set[str]]
+) -> _Values:
     values = {}
     for value in iteration:
         name = _name_of(value, declared, main, side)
@@ -90,7 +96,7 @@ def _by_name(iteration: Iteration, declared: Declared, main: Sequence[str], side
             raise InputError(
                 f"{value.origin} is a second value for the {side} {name!r}", "Name each file, as NAME:PATH."
             )
-        values[name] = convert_value(value, declared[name], may_round=side == "output")
+        values[name] = convert_value(value, declared[name], rounded_from[name])
     return values
 
 

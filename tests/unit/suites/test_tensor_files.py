@@ -143,7 +143,7 @@ class Bomb:
         ("a.pkl", pickle.dumps(Bomb()), "float32", "is a pickle"),
         ("a.npy", pickle.dumps(Bomb()), "float32", "is no .npy"),
         ("a.json", b'{"x": {"tensor": "AAAA", "polygraphy_class": "Tensor"}}', "float32", "may be a pickle"),
-        ("a.npy", npy(np.array([0.1])), "float32", "float64, and float32 cannot hold 0.1"),
+        ("a.npy", npy(np.array([1e39])), "float32", "float32 cannot hold 1e"),
         ("a.npy", npy(np.array([-1])), "uint64", "cannot hold -1"),
         ("a.npy", npy(np.array([2**53 + 1])), "float64", "cannot hold"),
         ("a.npy", npy(np.array(["a"])), "float32", "string, not float32"),
