@@ -102,7 +102,7 @@ def expected_outputs(
     for name, type in model.outputs.items():
         declared[name] = None if isinstance(type, OpaqueType) else type
     labels = class_labels(model.proto)
-    expected = load(spec.load_outputs, declared, list(model.outputs), "output", labels, iterations).iterations
+    expected = load(spec.load_outputs, declared, list(model.outputs), "output", labels).iterations
     if len(expected) != iterations or not all(expected):
         covered = sum(1 for outputs in expected if outputs)
         if model.inputs and not spec.load_inputs:

@@ -17,7 +17,7 @@ from ort_parity.suites.tensor_files.protos import read_proto
 from ort_parity.suites.tensor_files.rounding import round_floats
 
 # From here on, a float64 cannot tell one whole number from the next.
-_LARGEST_EXACT_INTEGER = 2**53
+LARGEST_EXACT_INTEGER = 2**53
 
 
 def convert_value(value: FileValue, declared: ValueType | None, rounded_from: set[str] | None = None) -> Data:
@@ -170,7 +170,7 @@ def _integers(items: NDArray, kinds: set[type], element: str) -> NDArray:
         floats = [item for item in items.flat if isinstance(item, float)]
         if not all(item.is_integer() for item in floats):
             raise ValueError(f"it has fractions, which {element} cannot hold")
-        if max(map(abs, floats)) >= _LARGEST_EXACT_INTEGER:
+        if max(map(abs, floats)) >= LARGEST_EXACT_INTEGER:
             raise ValueError("it writes a large integer with a point or an exponent, which loses its last digits")
     widest = np.uint64 if element == "uint64" else np.int64
     return np.array([int(item) for item in items.flat], widest).reshape(items.shape)

@@ -9,16 +9,19 @@ from typing import NamedTuple
 import numpy as np
 
 from ort_parity.core import labels
+from ort_parity.core.git_lfs import refuse_lfs_pointer
 from ort_parity.core.values.arrays import to_numpy
 from ort_parity.core.values.data import Array, Data
 from ort_parity.core.values.element_types import TYPES
 from ort_parity.core.values.value_types import TensorType
 from ort_parity.errors import InputError, reading
 from ort_parity.suites.tensor_files.conversion import convert_value
+from ort_parity.suites.tensor_files.csv_dumps import values_in_table
+from ort_parity.suites.tensor_files.csv_files import TABLE_SUFFIXES, Table
 from ort_parity.suites.tensor_files.file_values import FileValue, Iteration
 from ort_parity.suites.tensor_files.folders import UNREADABLE_SUFFIXES, files_under, in_order, is_data_set
 from ort_parity.suites.tensor_files.formats import apply_name, is_tensor_file, read_file
-from ort_parity.suites.tensor_files.numpy_files import read_raw
+from ort_parity.suites.tensor_files.numpy_files import inflated, read_raw
 from ort_parity.suites.tensor_files.sources import RawLayout, Source
 from ort_parity.suites.tensor_files.undeclared import recognised
 
@@ -57,6 +60,7 @@ def read_dumps(old: Source, new: Source) -> Dumps:
     """Reads every value of both sides. Raises InputError at a tensor file that cannot be read."""
     old_entries, old_skipped = _read_side(old)
     new_entries, new_skipped = _read_side(new)
+    old_entries, new_entries = _with_table_read(old_entries, new_entries), _with_table_read(new_entries, old_entries)
     old_values, new_values = _pair(old_entries, new_entries)
     if all(_is_empty_list(entry.value) for entry in (*old_entries, *new_entries)):
         raise InputError(f"{old.path} and {new.path} hold no element to compare", "Check what wrote them.")
@@ -80,7 +84,15 @@ def _read_side(source: Source) -> tuple[list[_Entry], list[str]]:
         skipped = []
     if not entries:
         raise InputError(f"{source.path} holds no tensor", "Give a file or folder that does.")
-    return [replace(entry, value=recognised(entry.value)) for entry in entries], skipped
+    values = inflated([entry.value for entry in entries])
+    return [replace(entry, value=recognised(value)) for entry, value in zip(entries, values, strict=True)], skipped
+
+
+def _with_table_read(entries: list[_Entry], others: list[_Entry]) -> list[_Entry]:
+    """Only a side that is one file can be a table."""
+    if not isinstance(entries[0].value.content, Table):
+        return entries
+    return [_Entry(value, 0) for value in values_in_table(entries[0].value, [other.value for other in others])]
 
 
 def _read_folder(source: Source) -> tuple[list[_Entry], list[str]]:
@@ -107,9 +119,12 @@ def _read_folder(source: Source) -> tuple[list[_Entry], list[str]]:
 def _read_in_folder(source: Source) -> list[Iteration]:
     """Nothing, for a file that holds no tensor. One with no layout to read it by is taken as its bytes."""
     path = source.path
-    if is_tensor_file(path):
-        return read_file(source)
-    if path.suffix.lower() not in UNREADABLE_SUFFIXES or not path.is_file():
+    refuse_lfs_pointer(path)
+    # A CSV file among others may be a log as well as a table.
+    is_bytes = path.suffix.lower() in (*UNREADABLE_SUFFIXES, *TABLE_SUFFIXES)
+    if not is_bytes:
+        return read_file(source) if is_tensor_file(path) else []
+    if not path.is_file():
         return []
     with reading("dump", path):
         content = read_raw(path, RawLayout("uint8", str(path.stat().st_size), ""))

@@ -7,12 +7,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from ort_parity.errors import InputError, listing, reading
+from ort_parity.suites.tensor_files.csv_files import TABLE_SUFFIXES
 from ort_parity.suites.tensor_files.file_values import Iteration, Side
 from ort_parity.suites.tensor_files.formats import apply_name, is_tensor_file, read_file, side_of
 from ort_parity.suites.tensor_files.sources import Source
 
 # Tensors are kept in these too, but they cannot be read with no more than a path.
-UNREADABLE_SUFFIXES = (".bin", ".raw", ".csv", ".safetensors")
+UNREADABLE_SUFFIXES = (".bin", ".raw", ".safetensors")
 # Beside its data sets, ONNX's test data keeps the case's tolerances in this file.
 _TEST_CASE_SETTINGS = "data.json"
 
@@ -66,7 +67,7 @@ def read_folder(source: Source, side: Side) -> list[list[Iteration]]:
 
     _refuse_files_outside([folder], files, folder)
     # Each of these may hold a whole iteration, or several. All the other files together are one.
-    archives = [path for path in files if path.suffix.lower() in (".json", ".npz")]
+    archives = [path for path in files if path.suffix.lower() in (".json", ".npz", *TABLE_SUFFIXES)]
     batches = [read_file(replace(source, path=path)) for path in archives]
     singles = in_order(list(set(files) - set(archives)))
     if singles or not batches:
@@ -99,7 +100,7 @@ def _refuse_files_outside(places: list[Path], files: list[Path], folder: Path) -
 def _one_iteration(source: Source, folder: Path, files: list[Path], side: Side) -> Iteration:
     if not files:
         raise InputError(
-            f"The folder {folder} has no test_data_set_N, {side}_N.pb, .npy, .npz or .json in it",
+            f"The folder {folder} has no test_data_set_N, {side}_N.pb, .npy, .npz, .json or .csv in it",
             "Name the files themselves.",
         )
     values = []

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ort_parity.core.git_lfs import is_lfs_pointer, refuse_lfs_pointer
 from ort_parity.errors import InputError, reading
+from ort_parity.suites.tensor_files.csv_files import TABLE_SUFFIXES, read_table
 from ort_parity.suites.tensor_files.file_values import FileValue, Iteration, Proto, Side
 from ort_parity.suites.tensor_files.json_files import read_json
 from ort_parity.suites.tensor_files.numpy_files import read_npy, read_npz, read_raw
@@ -13,9 +14,9 @@ from ort_parity.suites.tensor_files.protos import name_in
 from ort_parity.suites.tensor_files.sources import Source
 
 _NPY_MAGIC = b"\x93NUMPY"
-_ZIP_MAGIC = b"PK"
+_ZIP_MAGICS = (b"PK\x03\x04", b"PK\x05\x06")
 _BYTES_BEFORE_JSON = b"\xef\xbb\xbf \t\r\n"
-_READABLE_SUFFIXES = (".npy", ".npz", ".pb", ".json")
+_READABLE_SUFFIXES = (".npy", ".npz", ".pb", ".json", *TABLE_SUFFIXES)
 _PICKLE_SUFFIXES = (".pkl", ".pickle", ".pt", ".pth")
 _NUMBERED_PROTO = re.compile(r"(input|output)_([0-9]+)\.pb", re.IGNORECASE)
 
@@ -52,18 +53,21 @@ def read_file(source: Source) -> list[Iteration]:
             return [[FileValue(read_npy(path), str(path), hint=path.stem)]]
         if source.raw_layout:
             return [[FileValue(read_raw(path, source.raw_layout), str(path), hint=path.stem)]]
-        if start.startswith(_ZIP_MAGIC):
+        if start.startswith(_ZIP_MAGICS):
             return [read_npz(path)]
         if suffix == ".pb":
             return [[_read_proto_file(path)]]
-        if suffix == ".json" or start.lstrip(_BYTES_BEFORE_JSON).startswith((b"[", b"{")):
+        starts_as_json = start.lstrip(_BYTES_BEFORE_JSON).startswith((b"[", b"{"))
+        if suffix in TABLE_SUFFIXES or (suffix == ".txt" and not starts_as_json):
+            return [[FileValue(read_table(path), str(path), hint=path.stem)]]
+        if suffix == ".json" or starts_as_json:
             return read_json(path, source.runner)
     if suffix in _PICKLE_SUFFIXES:
         raise InputError(f"{path} is a pickle, and loading one can run any code", "Save the tensors with numpy.savez.")
     if not start:
-        raise InputError(f"{path} is no .npy, .npz, .pb or JSON file: it is empty", "Save it again.")
+        raise InputError(f"{path} is no .npy, .npz, .pb, JSON or CSV file: it is empty", "Save it again.")
     raise InputError(
-        f"{path} is no .npy, .npz, .pb or JSON file",
+        f"{path} is no .npy, .npz, .pb, JSON or CSV file",
         "If it is a raw dump, state its layout, as in FILE:float32[1,3,224,224].",
     )
 

@@ -1,26 +1,32 @@
 """Reads .npy, .npz and raw dumps."""
 
 import math
+import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 
 from ort_parity.core.values.arrays import NDArray, dtype_of
 from ort_parity.core.values.element_types import TYPES
-from ort_parity.errors import InputError, choices_remedy
+from ort_parity.errors import InputError, choices_remedy, reading
 from ort_parity.host.shortages import shortage_behind
 from ort_parity.suites.limits import HIGHEST_RANK, require_room
-from ort_parity.suites.tensor_files.file_values import FileValue, Iteration
+from ort_parity.suites.tensor_files.file_values import FileValue, Iteration, Zipped
 from ort_parity.suites.tensor_files.sources import RawLayout
 
 _BIG_ENDIAN_FLAGS = ("big", "be")
 _LITTLE_ENDIAN_FLAGS = ("little", "le")
 _COLUMN_MAJOR_FLAGS = ("f", "fortran")
 _ROW_MAJOR_FLAGS = ("c",)
+# The keys that numpy.savez gives to arrays that are passed with no name.
+_POSITIONAL_KEY = re.compile(r"arr_([0-9]{1,9})")
+# Excel's and LibreOffice's files are zip files too.
+_SPREADSHEET_MEMBERS = {"xl/workbook.xml", "content.xml"}
 # A mapping keeps its file open, and a folder may hold more small files than a process can have open.
 _SMALLEST_MAPPED_FILE = 4 << 20
 
@@ -40,21 +46,30 @@ def read_npy(path: Path) -> NDArray:
 def read_npy_bytes(file: IO[bytes], size: int, origin: str) -> NDArray:
     """The array in an open .npy file of `size` bytes."""
     with _explaining_damage(origin):
-        # NumPy allocates what the header claims before it reads, so a damaged one would look like a lack of memory.
-        is_first_version = np.lib.format.read_magic(file) == (1, 0)
-        read_header = np.lib.format.read_array_header_1_0 if is_first_version else np.lib.format.read_array_header_2_0
-        shape, _, dtype = read_header(file)
-        if not dtype.hasobject and math.prod(shape) * dtype.itemsize > size:
-            raise ValueError("its data does not fill its shape")
+        _read_header(file, size)
         file.seek(0)
         array: NDArray = np.lib.format.read_array(file, allow_pickle=False)
     return array
 
 
+def _read_header(file: IO[bytes], size: int) -> tuple[tuple[int, ...], np.dtype[Any]]:
+    is_first_version = np.lib.format.read_magic(file) == (1, 0)
+    read_header = np.lib.format.read_array_header_1_0 if is_first_version else np.lib.format.read_array_header_2_0
+    shape, _, dtype = read_header(file)
+    if dtype.hasobject:
+        raise ValueError("it has Python objects")
+    # NumPy allocates what the header claims before it reads, so a damaged one would look like a lack of memory.
+    if math.prod(shape) * dtype.itemsize > size or any(each < 0 for each in shape):
+        raise ValueError("its data does not fill its shape")
+    return shape, dtype
+
+
 def read_npz(path: Path) -> Iteration:
-    """Each array in a .npz file, under its key."""
+    """The header of each array in a .npz file, under its key. `inflated` reads the arrays themselves."""
     with _explaining_damage(path), zipfile.ZipFile(path) as archive:
         members = archive.infolist()
+        if _SPREADSHEET_MEMBERS.intersection(archive.namelist()):
+            raise InputError(f"{path} is a spreadsheet", "Save it as CSV.")
         if not all(member.filename.endswith(".npy") for member in members):
             raise InputError(
                 f"{path} is a zip file but no .npz; if it is PyTorch's, it is a pickle",
@@ -67,9 +82,36 @@ def read_npz(path: Path) -> Iteration:
         for member in members:
             key = member.filename.removesuffix(".npy")
             with archive.open(member) as file:
-                array = read_npy_bytes(file, member.file_size, str(path))
-            values.append(FileValue(array, f"{key} in {path}", None if is_unnamed else key, key))
+                zipped = Zipped(path, member.filename, *_read_header(file, member.file_size))
+            if is_unnamed:
+                values.append(FileValue(zipped, f"{key} in {path}", hint=key))
+            else:
+                values.append(FileValue(zipped, f"{key} in {path}", key, key, _position_of(key)))
     return values
+
+
+def _position_of(key: str) -> int | None:
+    numbered = _POSITIONAL_KEY.fullmatch(key)
+    return int(numbered[1]) if numbered else None
+
+
+def inflated(values: Iteration) -> Iteration:
+    """The values, with the array in place of each header from a .npz file."""
+    headers_by_path: dict[Path, list[Zipped]] = {}
+    for value in values:
+        if isinstance(value.content, Zipped):
+            headers_by_path.setdefault(value.content.path, []).append(value.content)
+    arrays: dict[Zipped, NDArray] = {}
+    for path, headers in headers_by_path.items():
+        with reading("tensor file", path), _explaining_damage(path), zipfile.ZipFile(path) as archive:
+            for header in headers:
+                member = archive.getinfo(header.member)
+                with archive.open(member) as file:
+                    arrays[header] = read_npy_bytes(file, member.file_size, str(path))
+    return [
+        replace(value, content=arrays[value.content]) if isinstance(value.content, Zipped) else value
+        for value in values
+    ]
 
 
 def read_raw(path: Path, layout: RawLayout) -> NDArray:
@@ -136,7 +178,7 @@ def _explaining_damage(origin: object) -> Iterator[None]:
             raise
         # NumPy passes on whatever its header parser, zipfile or zlib raised.
         reason = str(error)
-        if "Object arrays" in reason or "Python objects" in reason:
+        if "Python objects" in reason:
             raise InputError(
                 f"{origin} holds Python objects, and unpickling them can run any code",
                 "Save a plain array: for strings, array.astype(str).",

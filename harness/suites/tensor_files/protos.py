@@ -21,6 +21,15 @@ def name_in(content: bytes) -> str:
     return tensor.name if tensor.data_type and isinstance(tensor.name, str) else ""
 
 
+def is_tensor(content: bytes) -> bool:
+    """Whether this is a whole tensor, as against a sequence, a map or an optional."""
+    try:
+        tensor_array(pb.TensorProto.FromString(content))
+    except (DecodeError, ValueError, TypeError):
+        return False
+    return True
+
+
 def read_proto(content: bytes, declared: ValueType | None) -> Any:
     """An array, or a list, dict or None for a container. Raises ValueError if it is damaged."""
     try:
