@@ -44,6 +44,10 @@ class Difference(Struct, kw_only=True, omit_defaults=True):
     # With this as the only --atol, the whole check would pass. None if none would, or if the pattern is a bug's.
     passing_atol: float | None = None
     picture: Picture | None = None
+    # Of the whole tensor, or of all the maps in a sequence. None beside a NaN, an infinity or a side that is all zeros.
+    cosine_similarity: float | None = None
+    # The share of rows whose largest element is in the same place, or of labels that are equal. From 0 to 1.
+    top1_agreement: float | None = None
 
 
 class ReportedObservation(Struct, frozen=True, omit_defaults=True):

@@ -14,7 +14,10 @@ PIECE_LENGTH = 1 << 16
 
 
 class Piece(NamedTuple):
-    """A stretch of two tensors in which some elements have other bits. Each array has an item for each element."""
+    """A stretch of two tensors in which some elements have other bits. Each array has an item for each element.
+
+    The next piece overwrites them, since fresh memory for each would double the time.
+    """
 
     # The flat index of its first element.
     start: int
@@ -23,6 +26,9 @@ class Piece(NamedTuple):
     errors: NDArray
     # What `rtol` is taken of.
     sizes: NDArray
+    # Both sides as float64, if they are numbers.
+    reference: NDArray
+    other: NDArray
 
 
 def unequal_pieces(
@@ -33,16 +39,18 @@ def unequal_pieces(
     if limits:
         scaling_arrays = (reference, other) if symmetric else (reference,)
         limits = [_scaled(limit, scaling_arrays) for limit in limits]
+    buffers = np.empty((4, min(length, len(left_bits))))
     for start in range(0, len(left_bits), length):
         left, right = left_bits[start : start + length], right_bits[start : start + length]
         unequal = left != right
         if not unequal.any():
             continue
+        piece = Piece(start, unequal, *buffers[:, : len(left)])
         with np.errstate(all="ignore"):
-            errors, sizes = _errors_and_sizes(reference.type, left, right, unequal, symmetric)
-            failing = unequal & _beyond(limits, errors, sizes) if limits else unequal
+            _fill(piece, reference.type, left, right, symmetric)
+            failing = unequal & _beyond(limits, piece.errors, piece.sizes) if limits else unequal
         if unequal.any():
-            yield Piece(start, failing, errors, sizes)
+            yield piece._replace(failing=failing)
 
 
 def is_empty_or_nan(array: Array) -> bool:
@@ -60,28 +68,35 @@ def _beyond(limits: Collection[Limit], errors: NDArray, sizes: NDArray) -> NDArr
     return beyond
 
 
-def _errors_and_sizes(
-    type: str, left_bits: NDArray, right_bits: NDArray, unequal: NDArray, symmetric: bool
-) -> tuple[NDArray, NDArray]:
-    """Clears `unequal` where both elements are NaN."""
-    kind = TYPES[type].kind
+def _fill(piece: Piece, type: str, left_bits: NDArray, right_bits: NDArray, symmetric: bool) -> None:
+    """`piece.failing` comes with the unequal elements, and is cleared where both are NaN."""
+    kind, errors, sizes = TYPES[type].kind, piece.errors, piece.sizes
     if kind not in ("float", "int", "uint"):
-        return unequal.astype(float), np.ones(len(unequal))
+        errors[:], sizes[:] = piece.failing, 1
+        return
     left, right = as_numbers(type, left_bits), as_numbers(type, right_bits)
-    left_floats, right_floats = left.astype(float), right.astype(float)
+    piece.reference[:], piece.other[:] = left, right
     if kind == "float":
-        errors = np.abs(left_floats - right_floats)
+        np.abs(np.subtract(piece.reference, piece.other, out=errors), out=errors)
         undefined = np.isnan(errors)
         if undefined.any():
-            unequal &= ~(np.isnan(left_floats) & np.isnan(right_floats))
+            piece.failing[np.isnan(piece.reference) & np.isnan(piece.other)] = False
             errors[undefined] = np.inf
     else:
         # Subtracted as integers, since float64 cannot tell neighbouring 64-bit values apart.
-        errors = (np.maximum(left, right).astype(np.uint64) - np.minimum(left, right).astype(np.uint64)).astype(float)
-    sizes = np.abs(left_floats)
+        errors[:] = np.maximum(left, right).astype(np.uint64) - np.minimum(left, right).astype(np.uint64)
+    if left.dtype == np.float32:
+        # As exact, with half the memory to go through.
+        sizes[:] = _sizes(left, right, symmetric)
+    else:
+        sizes[:] = _sizes(piece.reference, piece.other, symmetric)
+
+
+def _sizes(left: NDArray, right: NDArray, symmetric: bool) -> NDArray:
+    sizes: NDArray = np.abs(left)
     if symmetric:
-        sizes = np.minimum(sizes, np.abs(right_floats))
-    return errors, sizes
+        np.minimum(sizes, np.abs(right), out=sizes)
+    return sizes
 
 
 def _scaled(limit: Limit, arrays: Collection[Array]) -> Limit:

@@ -14,6 +14,7 @@ from ort_parity.core.values.value_types import TensorType
 from ort_parity.judge.compare.spelling import spell, spell_elements
 from ort_parity.judge.compare.values import Mismatch, NamedValues, ValuePath
 from ort_parity.judge.explain.measuring import Measures, measure
+from ort_parity.judge.explain.similarity import Similarity, similarity_of_maps
 from ort_parity.judge.findings import Difference, Picture, Sample
 
 _LONGEST_SAMPLE = 200
@@ -31,6 +32,7 @@ def describe(
     if mismatch.tensors:
         tensor, measures = mismatch.tensors.reference, measure(mismatch.tensors)
         _describe_elements(difference, measures, tensor)
+        _describe_similarity(difference, _similarity(path, measures, reference, deviating[0]))
         positions = dict.fromkeys((measures.first, measures.worst))
         difference.samples = [_sample(path, tensor, position, everyone) for position in positions]
         first_position = measures.first
@@ -110,6 +112,21 @@ def _describe_elements(difference: Difference, measures: Measures, tensor: Tenso
     if math.isfinite(measures.max_relative):
         difference.max_relative_error = measures.max_relative
     difference.text += f", by up to {measures.max_absolute:.3g}" if measures.max_absolute else ", in the sign of zero"
+
+
+def _similarity(path: ValuePath, measures: Measures, reference: NamedValues, other: NamedValues) -> Similarity:
+    if len(path) == 1 or path[-1].isdigit():
+        return measures.similarity
+    # The tensor is one part of a map or of a sparse tensor, and means little by itself.
+    return similarity_of_maps(reference.values[path[0]], reference.store, other.values[path[0]], other.store)
+
+
+def _describe_similarity(difference: Difference, similarity: Similarity) -> None:
+    difference.cosine_similarity = similarity.cosine
+    if similarity.rows:
+        difference.top1_agreement = similarity.agreeing / similarity.rows
+    if similarity.text:
+        difference.text += f" ({similarity.text})"
 
 
 def _sample(path: ValuePath, like: Tensor, position: int, everyone: Sequence[NamedValues]) -> Sample:

@@ -1,7 +1,7 @@
 """Measures how two tensors differ: how many elements, where, and by how much."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -10,6 +10,7 @@ from ort_parity.core.values.arrays import NDArray
 from ort_parity.core.values.data import Shape
 from ort_parity.judge.compare.elements import PIECE_LENGTH, Piece
 from ort_parity.judge.compare.values import TensorPair
+from ort_parity.judge.explain.similarity import Similarity, SimilarityMeter
 
 _PICTURE_ROWS, _PICTURE_COLUMNS = 24, 48
 
@@ -28,6 +29,8 @@ class Measures:
     # Infinite beside a NaN or an infinity.
     max_absolute: float = -1
     max_relative: float = 0
+    # Of all the elements, failing or not.
+    similarity: Similarity = field(default_factory=Similarity)
 
 
 _measured: WeakKeyDictionary[TensorPair, Measures] = WeakKeyDictionary()
@@ -45,9 +48,12 @@ def _measure(pair: TensorPair) -> Measures:
     rows = math.ceil(math.prod(pair.reference.shape) / width)
     measures = Measures(np.full((min(rows, _PICTURE_ROWS), min(width, _PICTURE_COLUMNS)), -1.0), width)
     whole_rows = max(1, PIECE_LENGTH // width) * width
+    meter = SimilarityMeter(pair.reference_store.array(pair.reference), pair.other_store.array(pair.other))
     with np.errstate(all="ignore"):
         for piece in pair.pieces(whole_rows):
+            meter.add(piece)
             _add_piece(measures, piece, rows)
+        measures.similarity = meter.result()
     return measures
 
 
