@@ -30,5 +30,7 @@ def execute(arguments: argparse.Namespace) -> int:
             print(f"  {one_line(line)}")
         if len(shown) < len(lines):
             print(f"  ... and {len(lines) - len(shown):,} more; --all prints them")
+    for line in report.remedy:
+        print(one_line(line))
     print(one_line(report.answer))
     return report.exit_status

@@ -1,9 +1,12 @@
 """`diff` of two run folders: is this upgrade safe?"""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
+from ort_parity.commands.diff_remedy import remedy_for_other_inputs
 from ort_parity.commands.merge import criteria_for
+from ort_parity.commands.rebuilt_command import tolerance_flags
 from ort_parity.commands.releases import folders_by_release
 from ort_parity.core.expectations import Tolerances
 from ort_parity.errors import InputError
@@ -20,7 +23,9 @@ def diff_run_folders(old: Path, new: Path, known: Sequence[Path], tolerances: To
     run_diff = diff_runs(old_runs, new_runs, criteria_for([*old_runs, *new_runs], known, tolerances))
     if not run_diff.shared:
         raise InputError(f"{old} and {new} have no check in common", "Compare runs of the same suite or model.")
-    return describe_run_diff(run_diff)
+    report = describe_run_diff(run_diff)
+    flags = [*(f"--known={path}" for path in known), *tolerance_flags(tolerances)]
+    return replace(report, remedy=remedy_for_other_inputs(run_diff, old, new, flags))
 
 
 def _open_one_release(folder: Path) -> list[StoredRun]:

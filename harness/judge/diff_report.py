@@ -1,6 +1,6 @@
 """What `diff` finds, for two runs or for two dumps."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
@@ -10,3 +10,5 @@ class DiffReport:
     sections: dict[str, list[str]]
     answer: str
     exit_status: int
+    # What to do next, in lines that are printed whole before the answer.
+    remedy: list[str] = field(default_factory=list)
