@@ -11,7 +11,7 @@ from ort_parity.bindings import BINDINGS
 from ort_parity.commands.rebuilt_command import OWN_PACKAGE, rebuilt_command
 from ort_parity.judge.joining import model_id
 from ort_parity.judge.regressions import CheckDiff, RunDiff
-from ort_parity.judge.setup import input_types, setup_of
+from ort_parity.judge.setup import input_types, seed_of_random_ops, setup_of
 from ort_parity.store.reader import StoredRun
 from ort_parity.store.records import StoredCheck
 from ort_parity.suites.spec import MODEL_OPTIONS
@@ -61,11 +61,15 @@ def _reruns(check: CheckDiff, diff: RunDiff) -> list[_Rerun]:
     id, new_inputs = model_id(new), input_types(new)
     if check.same_inputs or id is None or not new_inputs or not set(new_inputs) <= set(input_types(old)):
         return []
+    seed = seed_of_random_ops(old)
     reruns = []
     for run in diff.new.releases[0].release.runs:
         if new.id in run.checks:
             stored = _stored_command(run, run.checks[new.id])
-            reruns.append(_Rerun(tuple(stored or rebuilt_command(run, id.name)), is_rebuilt=not stored))
+            words = stored or rebuilt_command(run, id.name)
+            if seed is not None:
+                words = _with_flags(words, "--seed", str(seed))
+            reruns.append(_Rerun(tuple(words), is_rebuilt=not stored))
     return reruns
 
 

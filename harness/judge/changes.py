@@ -12,6 +12,7 @@ from ort_parity.judge.compare.tolerance import Strictness
 from ort_parity.judge.compare.values import Comparator, Comparison, Mismatch, NamedValues
 from ort_parity.judge.evidence import StoredObservation, own_outputs
 from ort_parity.judge.pairing import Pairing, pair_iterations
+from ort_parity.judge.rejections import rejections_of
 from ort_parity.judge.verdicts import JudgedCheck, JudgedRelease
 from ort_parity.store.extracting import rejected_iterations
 
@@ -212,7 +213,7 @@ def _seriousness(change: Change) -> int:
 
 def _only_rejected_by(one: StoredObservation, other: StoredObservation) -> dict[int, Rejection]:
     """By iteration: the sets that `one` rejected, and that `other` has values for."""
-    rejections = {labels.parse(label).iteration: why for label, why in one.observation.rejected.items()}
+    rejections = rejections_of(one.observation)
     ran = {labels.parse(name).iteration for name in other.observation.values} if rejections else set()
     return {iteration: why for iteration, why in rejections.items() if iteration in ran}
 

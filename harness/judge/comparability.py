@@ -7,7 +7,7 @@ import msgspec
 from ort_parity.core.observation import Observation
 from ort_parity.errors import InputError
 from ort_parity.judge.evidence import StoredObservation
-from ort_parity.judge.setup import feeds_of, iterations_of, setup_of, timed_inputs
+from ort_parity.judge.setup import feeds_of, iterations_of, seed_of_random_ops, setup_of, timed_inputs
 from ort_parity.store.reader import StoredRun
 from ort_parity.store.records import Machine, StoredCheck
 
@@ -78,8 +78,14 @@ def should_be_as_fast(left: StoredObservation, right: StoredObservation) -> bool
 
 
 def may_depend_on_order(check: StoredCheck) -> bool:
-    """Whether one iteration may change what the next gives, as a custom op with state does."""
-    return bool(check.terms.libraries)
+    """Whether one iteration may change what the next gives, as a custom op with state or a random op does."""
+    return bool(check.terms.libraries) or seed_of_random_ops(check) is not None
+
+
+def have_other_seeds(left: StoredCheck, right: StoredCheck) -> bool:
+    """Whether their random ops drew other numbers, which is as much as to have other inputs."""
+    seeds = {seed_of_random_ops(left), seed_of_random_ops(right)}
+    return len(seeds - {None}) > 1
 
 
 def parallel_threads(stored: StoredObservation) -> int:

@@ -7,7 +7,7 @@ from typing import TypeVar
 import msgspec
 
 from ort_parity.core import labels
-from ort_parity.judge.comparability import same_inputs
+from ort_parity.judge.comparability import have_other_seeds, same_inputs
 from ort_parity.judge.evidence import Evidence, StoredObservation
 from ort_parity.judge.joining import model_id
 from ort_parity.judge.setup import Feed, iterations_of
@@ -81,7 +81,7 @@ def pair_iterations(old: Evidence, new: Evidence) -> Pairing:
     if not old_feeds or not new_feeds:
         # Any other kind of check is compared whole, or not at all.
         return Pairing(is_identical=True) if same_inputs(old.check, new.check) else Pairing(only_old=[0])
-    shared = _pair_equal(old_feeds, new_feeds)
+    shared = {} if have_other_seeds(old.check, new.check) else _pair_equal(old_feeds, new_feeds)
     old_accepted, new_accepted = _accepted(old, len(old_feeds)), _accepted(new, len(new_feeds))
     paired_in_new = set(shared.values())
     return Pairing(

@@ -98,6 +98,12 @@ def input_types(check: StoredCheck) -> list[str]:
     return sorted(spelt)
 
 
+def seed_of_random_ops(check: StoredCheck) -> int | None:
+    """None if the check gave no op a seed."""
+    facts = check.terms.model
+    return facts.seed if facts and facts.seeded_ops else None
+
+
 def timed_inputs(check: StoredCheck) -> list[Feed | None]:
     """The inputs that the check's soak runs on, if it has one."""
     return [step.inputs for step in _steps_of(check) if step.step == "Benchmark"]

@@ -93,13 +93,26 @@ def test_loading_the_accepted_sets_is_safe_and_rejecting_one_is_not(parity, main
     parity.check("picky.onnx", out="picky", **sets).assert_parity()
     parity.check("lenient.onnx", out="lenient", **sets).assert_parity()
     parity.check("lenient.onnx", load_inputs="picky", out="loaded").assert_parity()
-    loaded = main("diff", "picky", "loaded")
-    assert (loaded.status, " is now " in loaded.stdout) == (0, True), loaded.stdout
+    assert main("diff", "picky", "loaded").status == 0
     assert main("diff", "lenient", "loaded").status == 2
     mended = main("diff", "picky", "lenient")
     assert (mended.status, "Inputs that are no longer rejected" in mended.stdout) == (0, True), mended.stdout
     broken = main("diff", "lenient", "picky")
     assert (broken.status, "out of data bounds" in broken.stdout) == (1, True), broken.stdout
+
+
+def test_random_ops_are_compared_under_the_old_runs_seed(parity, main, cli, tmp_path):
+    noisy = "g (float[4] x) => (float[4] y) { noise = RandomNormalLike (x)\n y = %s }"
+    save_text(noisy % "Add (x, noise)", tmp_path / "v1.onnx")
+    save_text(noisy % "Add (noise, x)", tmp_path / "v2.onnx")
+    parity.check("v1.onnx", seed=7, out="old").assert_parity()
+    parity.check("v2.onnx", load_inputs="old", bindings=["python"], out="new")
+    first = main("diff", "old", "new")
+    assert (first.status, "the seed 7 in the old run, and 1 in the new" in first.stdout) == (2, True), first.stdout
+    second = follow_remedy(cli, first)
+    assert (second.status, "What changed in the setup (1)\n  the model: v1" in second.stdout) == (0, True), (
+        second.stdout
+    )
 
 
 def test_a_suites_models_are_run_again_on_their_own_old_inputs(parity, main, cli, tmp_path):

@@ -7,7 +7,7 @@ from ort_parity.bindings import BINDINGS
 from ort_parity.core.wording import counted, names
 from ort_parity.errors import listing
 from ort_parity.judge.changes import ChangeKind
-from ort_parity.judge.comparability import parallel_threads
+from ort_parity.judge.comparability import have_other_seeds, parallel_threads
 from ort_parity.judge.conclusion import Conclusion
 from ort_parity.judge.diff_report import DiffReport
 from ort_parity.judge.explain.causes import explanation_of, known_causes
@@ -17,7 +17,7 @@ from ort_parity.judge.explain.failures import describe_fault
 from ort_parity.judge.explain.setup_changes import setup_changes
 from ort_parity.judge.explain.wording import ending
 from ort_parity.judge.regressions import GROWTH_LIMIT, CheckDiff, Regression, RunDiff, Safety, Timing
-from ort_parity.judge.setup import input_types, timed_inputs
+from ort_parity.judge.setup import input_types, seed_of_random_ops, timed_inputs
 from ort_parity.judge.verdicts import JudgedCheck
 
 _JOINED = "Joined, since each run has one model"
@@ -48,7 +48,7 @@ _HEADINGS = (
 _LEADS: dict[Safety, str] = {
     "incomplete": "Cannot tell",
     "unlike-inputs": "Cannot tell: the inputs differ",
-    "nothing-proved": "Cannot tell: the generated inputs prove nothing",
+    "nothing-proved": "Cannot tell: the inputs prove nothing",
     "nothing-compared": "Cannot tell: nothing was compared",
     "safe": "No regression",
 }
@@ -193,7 +193,7 @@ def _input_lines(check: CheckDiff) -> Iterator[tuple[str, str]]:
     if renumbered:
         yield _RENUMBERED, f"{id}: {listing(renumbered)}"
     if pairing.only_old and not pairing.shared:
-        yield _UNLIKE, id + _other_input_types(check)
+        yield _UNLIKE, id + _why_none_is_shared(check)
     elif pairing.only_old:
         yield _UNLIKE, f"{id}: the new run lacks the inputs of the old run's {iterations(pairing.only_old)}"
     elif check.order_in_doubt:
@@ -208,11 +208,15 @@ def _input_lines(check: CheckDiff) -> Iterator[tuple[str, str]]:
         yield _ACCEPTED, f"{id} in {names(bindings)}: {accepted}"
 
 
-def _other_input_types(check: CheckDiff) -> str:
-    old, new = input_types(check.old.evidence.check), input_types(check.new.evidence.check)
-    if not old or not new or old == new:
-        return ""
-    return f": the old run fed {listing(old)}, and the new one {listing(new)}"
+def _why_none_is_shared(check: CheckDiff) -> str:
+    old, new = check.old.evidence.check, check.new.evidence.check
+    old_types, new_types = input_types(old), input_types(new)
+    if old_types and new_types and old_types != new_types:
+        return f": the old run fed {listing(old_types)}, and the new one {listing(new_types)}"
+    if have_other_seeds(old, new):
+        old_seed, new_seed = seed_of_random_ops(old), seed_of_random_ops(new)
+        return f": its random ops had the seed {old_seed} in the old run, and {new_seed} in the new"
+    return ""
 
 
 def _regression(check: CheckDiff, regression: Regression) -> tuple[str, str]:

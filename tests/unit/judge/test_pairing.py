@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from ort_parity.core import labels
 from ort_parity.core.check import Terms
+from ort_parity.core.model_facts import ModelFacts
 from ort_parity.core.observation import Observation, Rejection
 from support.made_up import (
     CRASH,
@@ -33,6 +34,10 @@ ORDER_HINT = "fed in another order"
 REJECTED = None
 GENERATED = Terms(generated_inputs=True)
 WITH_LIBRARY = Terms(libraries=("digest",))
+
+
+def seeded(seed, ops=("RandomNormalLike",)):
+    return Terms(model=ModelFacts(seed=seed, seeded_ops=ops, reached_by={"y": ("x",)}))
 
 
 def seen_for(outputs, variants=("",)):
@@ -238,9 +243,18 @@ def test_the_same_model_must_give_the_same_bits_on_the_shared_sets():
     ],
 )
 def test_another_order_is_no_pass_where_an_op_may_keep_state(old, new, status):
-    for old_terms, new_terms in ((WITH_LIBRARY, GENERATED), (GENERATED, WITH_LIBRARY)):
+    for old_terms, new_terms in ((WITH_LIBRARY, GENERATED), (GENERATED, WITH_LIBRARY), (seeded(0), seeded(0))):
         found = diff(fed(old, terms=old_terms), fed(new, terms=new_terms))
         assert (found.exit_status, ORDER_HINT in str(found.sections)) == (status, bool(status))
+
+
+def test_random_ops_under_another_seed_have_other_inputs():
+    old, moved = fed({1: 10}, terms=seeded(0)), {1: 11}
+    found = diff(old, fed(moved, model="m2", terms=seeded(2)))
+    assert found.sections[UNLIKE] == ["model/m/cpu: its random ops had the seed 0 in the old run, and 2 in the new"]
+    assert found.exit_status == 2
+    for terms in (seeded(0), seeded(2, ops=())):
+        assert result(old, fed(moved, model="m2", terms=terms)) == (1, [MOVED])
 
 
 def test_order_is_a_possible_cause_only_if_nothing_moved_before_the_orders_parted():
