@@ -21,6 +21,7 @@ from ort_parity.host.streams import GuardedFile, guard_standard_streams
 _COMMANDS = {
     "run": "run the bundled checks, a suite or the ONNX standard's cases in every binding",
     "check": "run your own model in every binding, and compare",
+    "init": "draft a suite for your models",
     "list": "print the ids of the checks",
     "report": "merge run folders, judge them again, and render the report",
     "diff": "what changed between two runs, or how two tensor files differ",
