@@ -1,8 +1,10 @@
 """Takes from a judged check the outputs that its bindings agreed on, to serve as expected outputs."""
 
+from collections.abc import Mapping, Sequence
+
 from ort_parity.core import labels
 from ort_parity.core.values.data import Data
-from ort_parity.core.values.tensor_store import Value
+from ort_parity.core.values.tensor_store import MemoryStore, Value
 from ort_parity.judge.compare.tolerance import Strictness
 from ort_parity.judge.compare.values import Comparator, Mismatch, NamedValues
 from ort_parity.judge.evidence import StoredObservation, bindings_of, own_outputs
@@ -41,19 +43,20 @@ def agreed_outputs(judged: JudgedCheck) -> list[dict[str, Data]]:
     return [by_iteration[iteration] for iteration in sorted(by_iteration)]
 
 
-def mismatches_with(expected: NamedValues, judged: JudgedCheck) -> list[Mismatch]:
+def mismatches_with(expected: Sequence[Mapping[str, Data]], judged: JudgedCheck) -> list[Mismatch]:
     """How the check's agreed outputs would fail, if these were its expected outputs."""
     strictness = Strictness(exact=False, symmetric=False, of_runs=judged.comparer.tolerances)
-    return Comparator().compare(expected, agreed_values(judged), strictness).mismatches
+    return Comparator().compare(labelled(expected), labelled(agreed_outputs(judged)), strictness).mismatches
 
 
-def agreed_values(judged: JudgedCheck) -> NamedValues:
-    """The same outputs, ready to be compared, and labelled as expected outputs are."""
-    stored = agreed_observation(judged)
+def labelled(iterations: Sequence[Mapping[str, Data]]) -> NamedValues:
+    """The values of all the iterations, ready to be compared."""
+    store = MemoryStore()
     values: dict[str, Value] = {}
-    for name in own_outputs(stored):
-        values[name.removeprefix(labels.parse(name).variant)] = stored.observation.values[name]
-    return NamedValues(stored.binding, values, stored.run.tensors)
+    for iteration, by_name in enumerate(iterations):
+        prefix = labels.prefix(labels.MAIN, iteration, len(iterations))
+        values |= {prefix + name: store.put(data) for name, data in by_name.items()}
+    return NamedValues("", values, store)
 
 
 def _unexcused(judged: JudgedCheck) -> list[StoredObservation]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import msgspec
 
-from ort_parity.commands.agreed_outputs import agreed_outputs, agreed_values, mismatches_with, why_not_agreed
+from ort_parity.commands.agreed_outputs import agreed_outputs, mismatches_with, why_not_agreed
 from ort_parity.commands.loaded_runs import run_folders_at
 from ort_parity.core.values.data import Data
 from ort_parity.errors import InputError, listing
@@ -106,10 +106,11 @@ def _agreed_outputs(held: Sequence[_Held], folder: Path) -> list[dict[str, Data]
                 "Load only its inputs, and compare the two runs with `ort-parity diff`.",
             )
     first, *others = checks
+    outputs = agreed_outputs(first)
     for other in others:
-        if mismatches_with(agreed_values(first), other):
+        if mismatches_with(outputs, other):
             raise InputError(
                 f"The releases in {folder} gave different outputs",
                 f"Name one of its runs, such as {first.evidence.run.folder} or {other.evidence.run.folder}.",
             )
-    return agreed_outputs(first)
+    return outputs

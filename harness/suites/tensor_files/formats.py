@@ -9,9 +9,10 @@ from ort_parity.errors import InputError, reading
 from ort_parity.suites.tensor_files.csv_files import TABLE_SUFFIXES, read_table
 from ort_parity.suites.tensor_files.file_values import FileValue, Iteration, Proto, Side
 from ort_parity.suites.tensor_files.json_files import read_json
+from ort_parity.suites.tensor_files.kept_files import read_kept
 from ort_parity.suites.tensor_files.numpy_files import read_npy, read_npz, read_raw
 from ort_parity.suites.tensor_files.protos import name_in
-from ort_parity.suites.tensor_files.sources import Source
+from ort_parity.suites.tensor_files.sources import KEPT_SUFFIX, Source
 
 _NPY_MAGIC = b"\x93NUMPY"
 _ZIP_MAGICS = (b"PK\x03\x04", b"PK\x05\x06")
@@ -53,6 +54,9 @@ def read_file(source: Source) -> list[Iteration]:
             return [[FileValue(read_npy(path), str(path), hint=path.stem)]]
         if source.raw_layout:
             return [[FileValue(read_raw(path, source.raw_layout), str(path), hint=path.stem)]]
+        if path.suffix == KEPT_SUFFIX:
+            kept = read_kept(path).iterations
+            return [[FileValue(data, f"{name!r} in {path}", name) for name, data in each.items()] for each in kept]
         if start.startswith(_ZIP_MAGICS):
             return [read_npz(path)]
         if suffix == ".pb":

@@ -9,7 +9,17 @@ from typing import NamedTuple, TypeAlias
 
 from ort_parity.errors import InputError
 
+# Of the files that `--update-outputs` writes.
+KEPT_SUFFIX = ".tensors"
 _RAW_LAYOUT = re.compile(r":([<>]?\w+)\[([^\]]*)\]((?::[\w-]+)*)$")
+
+
+class MissingFileError(InputError):
+    """There is nothing at the path of a source."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(f"There is no file or folder {path}", "Write it as PATH or NAME:PATH.")
+        self.path = path
 
 
 class RawLayout(NamedTuple):
@@ -40,6 +50,9 @@ class StoredValues:
     # For messages and reports, as in `the run old`.
     title: str
     iterations: Sequence[Mapping[str, object]]
+    # These two are as in `KeptValues`.
+    generated_with: Mapping[str, object] | None = None
+    is_renewable: bool = False
 
 
 # A file, a run's values, or values that are already in memory, by name.
@@ -50,7 +63,7 @@ def parse_source(text: str | Path, folder: Path = Path()) -> Source:
     """The source that the text names, relative to `folder`. A Path is taken as a path and nothing more."""
     if isinstance(text, Path):
         if not os.path.exists(folder / text):  # noqa: PTH110 (Path raises for a name that is too long)
-            raise _missing(folder / text)
+            raise MissingFileError(folder / text)
         return Source(folder / text)
 
     raw_layout = None
@@ -69,14 +82,10 @@ def parse_source(text: str | Path, folder: Path = Path()) -> Source:
             return Source(path, raw_layout=raw_layout, runner=lead)
         if path:
             return Source(path, lead, raw_layout)
-    raise _missing(folder / text)
+    raise MissingFileError(folder / text)
 
 
 def _existing(folder: Path, text: str) -> Path | None:
     # Path's own methods raise for an unknown user, and for a name that is too long.
     path = folder / os.path.expanduser(text)  # noqa: PTH111
     return path if text and os.path.exists(path) else None  # noqa: PTH110
-
-
-def _missing(path: Path) -> InputError:
-    return InputError(f"There is no file or folder {path}", "Write it as PATH or NAME:PATH.")

@@ -1,0 +1,55 @@
+import io
+import zipfile
+
+import pytest
+
+from ort_parity.commands.agreed_outputs import labelled
+from ort_parity.core.values.arrays import as_data, strings
+from ort_parity.core.values.data import NOTHING, Array, map_of, sequence_of, sparse_of
+from ort_parity.errors import InputError
+from ort_parity.suites.tensor_files.kept_files import KeptValues, read_kept, write_kept
+
+VALUES = {
+    "text": as_data(strings("a\0", b"\xff", "")),
+    "packed": Array("int4", (3,), memoryview(b"\x21\x03")),
+    "signalling NaN": Array("bfloat16", (), memoryview(b"\x81\x7f")),
+    "empty": Array("float32", (0, 2), memoryview(b"")),
+    "none": NOTHING,
+    "no items": sequence_of([]),
+    "maps": sequence_of([map_of(as_data(strings("k")), as_data((1.5,)))]),
+    "sparse": sparse_of("sparse-coo", [4], as_data((2.0,)), indices=as_data((3,))),
+}
+
+
+def content_of(kept):
+    file = io.BytesIO()
+    write_kept(file, kept)
+    return file.getvalue()
+
+
+def test_values_of_every_kind_read_back_and_write_the_same_file(tmp_path):
+    path = tmp_path / "a.tensors"
+    path.write_bytes(content_of(KeptValues([VALUES, VALUES], {"seed": 2}, is_renewable=True)))
+    kept = read_kept(path)
+    assert labelled(kept.iterations).values == labelled([VALUES, VALUES]).values
+    assert (kept.generated_with, kept.is_renewable) == ({"seed": 2}, True)
+    assert content_of(kept) == path.read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        (b'"format":1', b'"format":2', "from a later ort-parity"),
+        (b'"shape":[3]', b'"shape":[4]', "is damaged"),
+        (b"bfloat16", b"float17", "is damaged"),
+        (b'"keys"', b'"clefs"', "is damaged"),
+    ],
+)
+def test_a_faulty_index_is_refused(tmp_path, old, new, message):
+    with zipfile.ZipFile(io.BytesIO(content_of(KeptValues([VALUES])))) as sound:
+        members = {name: sound.read(name).replace(old, new) for name in sound.namelist()}
+    with zipfile.ZipFile(tmp_path / "a.tensors", "w") as faulty:
+        for name, content in members.items():
+            faulty.writestr(name, content)
+    with pytest.raises(InputError, match=message):
+        read_kept(tmp_path / "a.tensors")
