@@ -3,17 +3,18 @@
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 from functools import partial
 from numbers import Integral
 from pathlib import Path
 from types import TracebackType
-from typing import Any, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 from ort_parity.commands.earlier_reports import EarlierReports
 from ort_parity.commands.folders import numbered_folder
 from ort_parity.commands.loaded_runs import overlaps_loaded_run, supplies_named_in, supplies_named_in_suite
 from ort_parity.commands.packages import wanted_packages
-from ort_parity.commands.plans import Invocation, Plan, check_plan, plan_for, run_plan
+from ort_parity.commands.plans import Invocation, Plan, check_plan, plan_for, run_plan, write_updates
 from ort_parity.commands.progress import Progress
 from ort_parity.commands.saving import save_values
 from ort_parity.core.values.arrays import as_plain
@@ -26,9 +27,12 @@ from ort_parity.judge.report import Report
 from ort_parity.store.extracting import outputs_of
 from ort_parity.store.reader import StoredRun
 from ort_parity.store.records import HEADER_FILE
-from ort_parity.suites.option_kinds import as_path
+from ort_parity.suites.option_kinds import Switch, as_path
 from ort_parity.suites.options import Given, Option, combine, located, only, read_options
 from ort_parity.suites.spec import ALL_OPTIONS, MODEL_OPTIONS, RUN_OPTIONS, ModelSpec, RunSpec
+
+if TYPE_CHECKING:
+    from ort_parity.commands.update.updating import Update
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
@@ -36,17 +40,22 @@ PathLike: TypeAlias = str | os.PathLike[str]
 class Result:
     """What one call found. True only if something was compared and all of it passed."""
 
-    def __init__(self, report: Report, folder: Path, runs: Sequence[StoredRun]) -> None:
+    def __init__(
+        self, report: Report, folder: Path, runs: Sequence[StoredRun], updates: "Sequence[Update]" = ()
+    ) -> None:
         self.report = report
         self.folder = folder
+        # After `update_outputs=True`: what became of each model's expected outputs.
+        self.updates = list(updates)
         self._run = runs[0]
 
     def __bool__(self) -> bool:
-        return self.report.passed
+        return self.report.passed and all(update.outcome != "refused" for update in self.updates)
 
     def __repr__(self) -> str:
         # pytest prints this for a failed `assert result`.
         failures = [finding.summary for finding in self.report.checks if finding.verdict in FAILING]
+        failures += [str(update) for update in self.updates if update.outcome == "refused"]
         return f"<{failures[0] if failures else self.report.answer}>"
 
     @property
@@ -59,6 +68,7 @@ class Result:
         from ort_parity.report.terminal import report_text
 
         text = report_text(self.report, self.folder)
+        text += "".join(f"{update}\n" for update in self.updates)
         if not self._is_still_stored():
             text += f"The files in {self.folder} are no longer this run's.\n"
         return text
@@ -150,10 +160,12 @@ class Parity:
 
         return self._call(make_plan, options, ALL_OPTIONS)
 
-    def run(self, suite: PathLike | None = None, **options: Any) -> Result:
+    def run(self, suite: PathLike | None = None, *, update_outputs: bool = False, **options: Any) -> Result:
         """Runs a suite, `"onnx"` or by default the bundled checks, as `ort-parity run` does. `select` is its -k."""
 
         def make_plan(invocation: Invocation) -> Plan:
+            with located("Argument update_outputs"):
+                invocation = replace(invocation, updates_outputs=Switch().convert(update_outputs, Path()))
             if suite is None:
                 return plan_for(None, invocation)
             with located("Argument suite"):
@@ -179,7 +191,8 @@ class Parity:
                 plan = make_plan(Invocation({**options, "out": folder}))
                 outcome = run_plan(plan, self._pool, Progress())
             save_values(plan.models, outcome.runs[0])
-        return Result(outcome.report, folder, outcome.runs)
+            updates = list(write_updates(plan, outcome))
+        return Result(outcome.report, folder, outcome.runs, updates)
 
     def _kill_workers(self) -> None:
         self._is_closed = True

@@ -6,7 +6,7 @@ from ort_parity.cli import flags, shared
 from ort_parity.commands.gathering import gather, gathering_plan
 from ort_parity.commands.plans import Invocation, plan_for
 from ort_parity.commands.saving import save_values
-from ort_parity.suites.option_kinds import OnePath
+from ort_parity.suites.option_kinds import OnePath, Switch
 from ort_parity.suites.options import Option
 from ort_parity.suites.spec import RUN_OPTIONS
 
@@ -18,17 +18,27 @@ _GATHER = Option(
     metavar="DIR",
     key="gather",
 )
+_UPDATE = Option(
+    ("--update-outputs",),
+    Switch(),
+    help="write the suite's expected outputs, with their inputs, where the bindings agree",
+    group="the run",
+    default=False,
+    key="update_outputs",
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declares the command's flags."""
     flags.add_suite_argument(parser.add_argument)
-    flags.add_grouped_flags(parser, [*RUN_OPTIONS.values(), _GATHER])
+    flags.add_grouped_flags(parser, [*RUN_OPTIONS.values(), _GATHER, _UPDATE])
 
 
 def execute(arguments: argparse.Namespace) -> int:
     """Prints the report, and returns the exit status."""
-    invocation = Invocation(flags.given_options(arguments), flags.rerun_command(arguments.argv, _GATHER.flags))
+    # To run one check again is not to rewrite the suite.
+    command = flags.rerun_command([word for word in arguments.argv if word not in _UPDATE.flags], _GATHER.flags)
+    invocation = Invocation(flags.given_options(arguments), command, updates_outputs=arguments.update_outputs)
     if not arguments.gather:
         return shared.run_and_show(plan_for(arguments.suite, invocation))
     plan, folders = gathering_plan(arguments.suite, invocation, arguments.gather)

@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING
 
 from ort_parity.cli import flags
 from ort_parity.commands.packages import wanted_packages
-from ort_parity.commands.plans import Plan, run_in_new_workers
+from ort_parity.commands.plans import Plan, run_in_new_workers, write_updates
 from ort_parity.commands.progress import ConsoleProgress
 from ort_parity.commands.saving import save_values
+from ort_parity.errors import InputError
 from ort_parity.provision.packages import PackageRequest
+from ort_parity.report.text import one_line
 from ort_parity.suites.option_kinds import as_path
 from ort_parity.suites.options import located, only
 from ort_parity.suites.spec import ALL_OPTIONS, MODEL_OPTIONS, RUN_OPTIONS, ModelSpec
@@ -58,6 +60,12 @@ def run_and_show(plan: Plan) -> int:
     outcome = run_with_progress(plan)
     status = show(outcome.report, plan.out)
     save_values(plan.models, outcome.runs[0])
+    if plan.updates_outputs:
+        print("\nExpected outputs:")
+    for update in write_updates(plan, outcome):
+        print(one_line(f"  {update}"))
+        if update.outcome == "refused":
+            status = status or InputError.status
     return status
 
 

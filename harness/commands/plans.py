@@ -1,6 +1,6 @@
 """Turns what a user asks of `run`, `check`, `bench` or `list` into a plan, and runs it."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -11,6 +11,7 @@ from ort_parity.commands.packages import wanted_packages
 from ort_parity.commands.saving import require_safe_destinations
 from ort_parity.commands.settings import Settings
 from ort_parity.commands.supplies import with_stored_values
+from ort_parity.commands.update.planning import checks_for_update, require_updatable
 from ort_parity.core.selection import ids_in_shard, select_ids
 from ort_parity.errors import InputError
 from ort_parity.providers.registry import DEFAULT_PROVIDER, platform_of, with_options
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from ort_parity.commands.progress import Progress
     from ort_parity.commands.run.chosen_checks import ChosenChecks
     from ort_parity.commands.run.running import FinishedRun
+    from ort_parity.commands.update.updating import Update
     from ort_parity.core.check import Check
     from ort_parity.execute.pool import WorkerPool
 
@@ -40,6 +42,8 @@ class Invocation:
     command: Sequence[str] = ()
     # True if the run is to be merged with those of other bindings, so that one of those may take a route.
     is_gathered: bool = False
+    # True if the suite's expected outputs are to be written after the run, and not checked in it.
+    updates_outputs: bool = False
 
     def spec(self, suite_options: Given | None = None) -> RunSpec:
         """The run's options, laid over any of a suite's."""
@@ -60,6 +64,7 @@ class Plan:
     suite_file: Path | None = None
     # The folder into which the run is merged afterwards, if it is.
     merged_into: Path | None = None
+    updates_outputs: bool = False
 
     @property
     def out(self) -> Path:
@@ -75,6 +80,8 @@ class Plan:
 def plan_for(suite: str | None, invocation: Invocation) -> Plan:
     """The plan of `run`: a suite's file, the ONNX standard's cases, or with None the bundled checks."""
     spec = invocation.spec()
+    if invocation.updates_outputs and suite in (None, STANDARD):
+        raise InputError("--update-outputs is for a suite of your own", "Name one. `ort-parity init` drafts it.")
     if suite is None:
         return Plan(lambda cache: _bundled_checks(spec.providers), [_settings(spec, invocation)])
     if suite == STANDARD:
@@ -150,6 +157,14 @@ def run_in_new_workers(plan: Plan, progress: "Progress") -> "FinishedRun":
         return run_plan(plan, pool, progress)
 
 
+def write_updates(plan: Plan, finished: "FinishedRun") -> "Iterator[Update]":
+    """Writes the suite's expected outputs, if the plan asks for that, and yields what became of each model's."""
+    if plan.updates_outputs and plan.suite_file:
+        from ort_parity.commands.update.updating import update_suite
+
+        yield from update_suite(plan.suite_file, plan.models, finished.runs)
+
+
 def standard_cases(cache: Cache) -> "list[Check]":
     """The ONNX standard's node cases, which are written into the cache on first use."""
     from ort_parity.suites import onnx_standard
@@ -180,8 +195,10 @@ def _bundled_checks(providers: Sequence[str]) -> "list[Check]":
 def _suite_plan(path: Path, invocation: Invocation) -> Plan:
     from ort_parity.suites.suite_file import read_suite
 
-    suite = read_suite(path)
+    suite = read_suite(path, is_updating=invocation.updates_outputs)
     spec = invocation.spec(suite.run_options)
+    if invocation.updates_outputs:
+        require_updatable(spec, is_gathered=invocation.is_gathered)
     models = suite.models
     if "providers" in invocation.options:
         models = [replace(model, providers=spec.providers) for model in models]
@@ -189,7 +206,8 @@ def _suite_plan(path: Path, invocation: Invocation) -> Plan:
 
     def checks_of(model: ModelOnProviders, ids: Collection[str], cache: Cache) -> "list[Check]":
         # The suite's own options may be for any of its providers, even one that is not checked now.
-        checks = _checks_of(model, spec, cache, options_for=_providers_of(suite.models))
+        make = partial(_checks_of, spec=spec, cache=cache, options_for=_providers_of(suite.models))
+        checks = checks_for_update(model, make) if invocation.updates_outputs else make(model)
         return [check for check in checks if check.id in ids]
 
     def make_checks(cache: Cache) -> "ChosenChecks":
@@ -212,7 +230,7 @@ def _suite_plan(path: Path, invocation: Invocation) -> Plan:
     if suite.ort_versions and "ort_version" not in invocation.options:
         versions = suite.ort_versions
     rounds = [_settings(replace(spec, ort_version=version), invocation, models) for version in versions]
-    return Plan(make_checks, rounds, models, path)
+    return Plan(make_checks, rounds, models, path, updates_outputs=invocation.updates_outputs)
 
 
 def _checks_of(model: ModelOnProviders, spec: RunSpec, cache: Cache, options_for: Sequence[str] = ()) -> "list[Check]":
