@@ -26,6 +26,9 @@ class Role(Enum):
     # The other way round.
     PADDING_MASK = auto()
     LENGTHS = auto()
+    # The number of past and new tokens, and that less one.
+    TOKEN_COUNT = auto()
+    LAST_POSITION = auto()
     # A decoder's past keys and values, and the flag that says whether there are any.
     PAST = auto()
     HAS_PAST = auto()
@@ -98,6 +101,7 @@ class InputClues:
     poles: list[float] = field(default_factory=list)
     # Set if the values can decide a tensor's size or a loop's length: how large they may safely be.
     largest_safe: float | None = None
+    ends_loop: bool = False
     may_index: bool = False
     may_divide: bool = False
     decides_branch: bool = False
@@ -108,6 +112,8 @@ class InputClues:
     # The product of the strides that it goes through, and the shortest side that leaves anything after them.
     stride: int = 1
     least_side: int = 1
+    # That product for an image's height, where the others are for its width.
+    height_stride: int = 1
 
     def __post_init__(self) -> None:
         self.centers = np.full(self.width, np.nan)

@@ -76,6 +76,9 @@ def axes_of(name: str, role: Role, clues: InputClues, *, is_tokens: bool, has_pa
     for index, dimension in enumerate(clues.shape):
         axis = _axis_by_name(name_of(dimension).lower(), is_tokens=is_tokens, has_past=has_past)
         axis = axis or _axis_by_place(index, role, clues)
+        # Beside tokens, a second axis that has no name most likely counts them too.
+        if axis is Axis.OTHER and index == 1 and is_tokens and not isinstance(dimension, int):
+            axis = Axis.TOKENS if is_anonymous(dimension) else axis
         is_last = index == len(clues.shape) - 1
         if role is Role.SOUND and is_last:
             axis = Axis.SAMPLES

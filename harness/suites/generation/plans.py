@@ -85,9 +85,9 @@ class Plan:
 
     def _for_shapes(self) -> Iterator[Recipe]:
         is_many = self._chooser.usual.many_rows() > 8
-        if self._changes_shapes(Recipe("", batch=Batch.MANY)):
+        if self._changes_shapes(Recipe("", batch=Batch.MANY)) and not self._has_trees():
             yield Recipe("many rows" if is_many else "a larger batch", batch=Batch.MANY, is_padded=True)
-            if is_many and not self._has_trees():
+            if is_many and Role.NUMBERS in self._roles:
                 yield Recipe("many rows of wide magnitudes", Values.WIDE, Batch.MANY)
         for recipe in (
             Recipe("a first step, with no past", length=Length.PROMPT),

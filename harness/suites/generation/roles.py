@@ -62,7 +62,7 @@ def _role_of(words: set[str], element: str, clues: InputClues) -> Role:
         return Role.HAS_PAST if words & {"cache", "past"} else Role.FLAG
     if words & {"past", "cache"} and len(clues.shape) >= 3:
         return Role.PAST
-    if _is_image(words, element, clues):
+    if _is_image(words, element, clues) and not clues.index_ranges:
         return Role.IMAGE
     if _is_short(clues):
         if words & {"sr", "samplerate"} or ("rate" in words and words & {"sample", "sampling"}):

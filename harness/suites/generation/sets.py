@@ -63,7 +63,7 @@ class _Generator:
         self._tensors = {name: tensor for name, type in model.inputs.items() if (tensor := tensor_inside(type))}
         self._stated = stated_shapes(self._tensors, spec.input_shapes, spec.dims)
         self._weight_bytes = _weight_bytes(model)
-        clues = read_clues(model.proto, model.inputs, self._stated)
+        clues = read_clues(model.proto, model.inputs, self._stated, spec.dims)
         self._chooser = ShapeChooser(clues, choose_roles(self._tensors, clues), spec.dims, self._weight_bytes)
 
     def default_sets(self, loaded: Mapping[str, Data] | None) -> list[InputSet]:

@@ -11,9 +11,9 @@ from ort_parity.suites.generation.recipes import Batch, Length, Recipe
 _FREE_SIZE = 4
 _SEVERAL = 3
 _CHANNELS = 3
-# The short image is a strip, which is what readers of text take.
-_HEIGHTS = {Length.USUAL: 224, Length.SHORT: 48, Length.LONG: 256}
-_WIDTHS = {Length.USUAL: 224, Length.SHORT: 320, Length.LONG: 384}
+_HEIGHTS = {Length.USUAL: 224, Length.SHORT: 64, Length.LONG: 256}
+_WIDTHS = {Length.USUAL: 224, Length.SHORT: 192, Length.LONG: 384}
+_LINE_HEIGHTS = (32, 48, 64)
 _TOKENS = {Length.USUAL: 16, Length.SHORT: 1, Length.LONG: 128}
 _ENCODER_TOKENS = {Length.USUAL: 16, Length.SHORT: 3, Length.LONG: 40}
 _PAST_TOKENS = {Length.USUAL: 4, Length.SHORT: 1, Length.LONG: 40, Length.PROMPT: 0}
@@ -60,8 +60,7 @@ class UsualSizes:
             case Axis.CHANNELS:
                 return _CHANNELS
             case Axis.HEIGHT:
-                # A strip keeps its height, since a reader of text takes no other.
-                return _HEIGHTS[length] if length is Length.SHORT else _for_strides(_HEIGHTS[length], clues)
+                return _height(length, clues)
             case Axis.WIDTH:
                 return _for_strides(_WIDTHS[length], clues)
             case Axis.SAMPLES:
@@ -118,6 +117,14 @@ class UsualSizes:
 
 def _open_axes(clues: InputClues, axes: Sequence[Axis]) -> list[Axis]:
     return [axis for axis, size in zip(axes, clues.shape, strict=True) if not isinstance(size, int)]
+
+
+def _height(length: Length, clues: InputClues) -> int:
+    if clues.height_stride <= clues.stride:
+        return _for_strides(_HEIGHTS[length], clues)
+    # This shrinks the height faster than the width, as a reader of lines of text does. It must end with one row.
+    heights = sorted(_LINE_HEIGHTS, key=lambda height: (height != clues.height_stride, height != 48))
+    return heights[length is Length.SHORT]
 
 
 def _for_strides(size: int, clues: InputClues) -> int:

@@ -32,6 +32,12 @@ def draw_lengths(request: Request) -> NDArray:
     return _unpadded(request.count, measured) if request.recipe.is_padded else np.full(request.count, measured)
 
 
+def count_of_tokens(request: Request) -> int:
+    """The past tokens and the new ones."""
+    sizes = request.layout.sizes
+    return sizes[Axis.PAST_TOKENS] + sizes.get(Axis.TOKENS, 1)
+
+
 def draw_positions(request: Request) -> NDArray:
     """Each token's place, counted on from the past tokens."""
     length = request.shape[-1] if request.shape else 1

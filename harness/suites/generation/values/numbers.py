@@ -1,11 +1,18 @@
 """Draws plain numbers, as a table with a row for each item and the input's columns."""
 
+import math
+from collections.abc import Mapping
+from itertools import groupby
+from typing import TypeVar
+
 import numpy as np
 
 from ort_parity.core.values.arrays import NDArray
 from ort_parity.core.values.element_types import TYPES
 from ort_parity.suites.generation.recipes import Values
 from ort_parity.suites.generation.values.request import Request
+
+T = TypeVar("T")
 
 # Wide values stay below 2 to these powers. In a network, rounding errors grow with the values, and past the default
 # tolerance two releases of ONNX Runtime would seem to differ.
@@ -46,18 +53,20 @@ def draw_numbers(request: Request) -> NDArray:
 
 def with_known_values(request: Request, table: NDArray) -> NDArray:
     """The table, with indices and categories in the columns that take those."""
-    clues, random = request.clues, request.random
+    clues = request.clues
     if clues.index_ranges or clues.categories:
         table = table.astype(np.float64 if request.is_float else np.int64)
-    for column, categories in clues.categories.items():
-        known = np.array(categories, table.dtype)
-        # Trees have chosen among the categories already.
-        is_open = ~np.isin(table[:, column], known) | (request.recipe.values not in (Values.LEAVES, Values.THRESHOLDS))
-        table[is_open, column] = known[each_in_turn(random, len(known), len(table))][is_open]
+    for categories, columns in _grouped(clues.categories):
+        known, part = np.array(categories, table.dtype), table[:, columns]
+        drawn = known[_choices(request, len(known), part.shape)]
+        if request.recipe.values in (Values.LEAVES, Values.THRESHOLDS):
+            # Trees may have chosen among the categories already.
+            drawn = np.where(np.isin(part, known), part, drawn)
         if request.recipe.values is Values.UNKNOWN and not clues.refuses_unknown:
-            table[column % 2 :: 2, column] = np.nanmax(known) + 1
-    for column, (low, high) in clues.index_ranges.items():
-        table[:, column] = low + _rows_of_table(request, high - low + 1, len(table))
+            drawn[(clues.first_column + columns[0]) % 2 :: 2] = known.max() + 1
+        table[:, columns] = drawn
+    for (low, high), columns in _grouped(clues.index_ranges):
+        table[:, columns] = low + _choices(request, high - low + 1, (len(table), len(columns)))
     return table
 
 
@@ -91,8 +100,8 @@ def with_missing(request: Request, table: NDArray) -> NDArray:
 def within_limits(request: Request, table: NDArray) -> NDArray:
     """The table, without any value that is past the end of a table, makes a tensor huge, or divides by zero."""
     clues = request.clues
-    for column, (low, high) in clues.index_ranges.items():
-        table[:, column] = np.clip(np.nan_to_num(table[:, column]), low, high)
+    for (low, high), columns in _grouped(clues.index_ranges):
+        table[:, columns] = np.clip(np.nan_to_num(table[:, columns]), low, high)
     if clues.largest_safe is not None and not clues.index_ranges and not clues.categories:
         table = np.clip(table, -clues.largest_safe, clues.largest_safe)
     if clues.poles:
@@ -105,17 +114,24 @@ def each_in_turn(random: np.random.Generator, choices: int, count: int) -> NDArr
     return np.asarray(random.permutation(np.resize(random.permutation(choices), count)))
 
 
-def _rows_of_table(request: Request, size: int, count: int) -> NDArray:
-    random = request.random
+def _grouped(by_column: Mapping[int, T]) -> list[tuple[T, list[int]]]:
+    """Each value with the run of columns that have it. A sequence of fixed length may have thousands."""
+    runs = groupby(by_column, key=by_column.__getitem__)
+    return [(value, list(columns)) for value, columns in runs]
+
+
+def _choices(request: Request, size: int, shape: tuple[int, ...]) -> NDArray:
+    """Places in a list of this size. A short list is used in full."""
+    random, count = request.random, math.prod(shape)
     if size <= 2 * count:
-        return each_in_turn(random, size, count)
+        return each_in_turn(random, size, count).reshape(shape)
     anywhere = random.integers(size, size=count)
     # A vocabulary has its commonest tokens first.
     early = anywhere >> random.integers(max(1, size.bit_length() - 6), size=count)
     rows = np.where(uniform(random, (count,)) < 0.5, anywhere, early)
     if request.recipe.values is Values.SIGNED and count > 2:
         rows[1:3] = size - 1, 0
-    return rows
+    return rows.reshape(shape)
 
 
 def _floats(request: Request, shape: tuple[int, int]) -> NDArray:
@@ -173,7 +189,8 @@ def _sizes(request: Request, shape: tuple[int, int], largest: float) -> NDArray:
     """Small positive numbers, for an input that can decide how much memory or time a run takes."""
     if request.is_float:
         if request.count > 8:
-            return uniform(request.random, shape, request.element) * min(largest, 1)
+            is_signed = request.recipe.values is Values.SIGNED and not request.clues.ends_loop
+            return (uniform(request.random, shape, request.element) - is_signed / 2) * min(largest, 1)
         # Not near zero, since it may be a step or a divisor.
         return np.asarray((1 + uniform(request.random, shape, request.element)) / 2 * min(largest, 1))
     highest = 4

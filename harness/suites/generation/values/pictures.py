@@ -41,9 +41,9 @@ def pixel_range(request: Request) -> tuple[float, float]:
     """The values of black and of white. For floats that the graph does not normalise, each recipe has its own guess."""
     if not request.is_float:
         return (-128, 127) if request.element == "int8" else (0, 255)
-    spreads = request.clues.spreads[~np.isnan(request.clues.spreads)]
+    takes_bytes = (request.clues.spreads > 16).any() or (request.clues.centers > 16).any()
     values = request.recipe.values
-    if values is Values.BYTES or (len(spreads) and spreads.max() > 16):
+    if values is Values.BYTES or takes_bytes:
         return (-64, 255) if values is Values.WIDE else (0, 255)
     if values is Values.WIDE:
         return -2.5, 2.5

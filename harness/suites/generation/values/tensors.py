@@ -75,6 +75,10 @@ def _by_role(request: Request, bounds: tuple[float, float] | None) -> NDArray:
             return companions.draw_positions(request)
         case Role.LENGTHS:
             return companions.draw_lengths(request)
+        case Role.TOKEN_COUNT:
+            return np.full(request.count, companions.count_of_tokens(request))
+        case Role.LAST_POSITION:
+            return np.full(request.count, companions.count_of_tokens(request) - 1)
         case Role.PAST | Role.STATE:
             return companions.draw_state(request)
         case Role.HAS_PAST:

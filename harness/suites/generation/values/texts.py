@@ -26,7 +26,7 @@ def draw_texts(request: Request) -> NDArray:
     for column, categories in clues.categories.items():
         table[:, column] = np.array(categories, object)[each_in_turn(random, len(categories), len(table))]
         if request.recipe.values is Values.UNKNOWN and not clues.refuses_unknown:
-            table[column % 2 :: 2, column] = UNKNOWN_WORD
+            table[(clues.first_column + column) % 2 :: 2, column] = UNKNOWN_WORD
     return table
 
 

@@ -1,0 +1,282 @@
+"""Notes what each use of an input's columns says about the values that they should have."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from ort_parity.core.values.arrays import NDArray
+from ort_parity.core.values.element_types import BY_ONNX_CODE
+from ort_parity.suites.generation.clues import InputClues, Landmark, Role, Splits
+from ort_parity.suites.generation.reading.graph import Graph, Node
+from ort_parity.suites.generation.reading.influence import SIZE_SLOTS, Influence
+from ort_parity.suites.generation.reading.sizes import COMPARISONS, CONVOLUTIONS, PRODUCTS, count_of_support_vectors
+from ort_parity.suites.generation.reading.traces import Trace
+from ort_parity.suites.generation.reading.trees import MOST_TREE_NODES, TREE_OPS, read_splits
+
+# By op and the place of its indices: the place of the table.
+_TABLE_SLOTS = {
+    ("Gather", 1): 0,
+    ("GatherElements", 1): 0,
+    ("GatherBlockQuantized", 1): 0,
+    ("ArrayFeatureExtractor", 1): 0,
+    ("ScatterElements", 1): 0,
+    ("RotaryEmbedding", 1): 2,
+    ("RotaryEmbedding", 3): 1,
+    **{(op, 0): 2 for op in ("EmbedLayerNormalization", "QEmbedLayerNormalization")},
+    **{(op, 1): 4 for op in ("EmbedLayerNormalization", "QEmbedLayerNormalization")},
+    ("EmbedLayerNormalization", 8): 3,
+}
+_ROLES = {
+    ("Reshape", 1): Role.NEW_SHAPE,
+    ("Resize", 2): Role.RESIZE_SCALES,
+    ("Upsample", 1): Role.RESIZE_SCALES,
+    ("NonMaxSuppression", 3): Role.SCORE_THRESHOLD,
+    ("NonMaxSuppression", 4): Role.SCORE_THRESHOLD,
+    ("EmbedLayerNormalization", 7): Role.MASK,
+    ("MultiHeadAttention", 4): Role.MASK,
+    ("GroupQueryAttention", 5): Role.LAST_POSITION,
+    ("GroupQueryAttention", 6): Role.TOKEN_COUNT,
+    ("ReverseSequence", 1): Role.LENGTHS,
+    **{(op, 4): Role.LENGTHS for op in ("LSTM", "GRU", "RNN")},
+    **{(op, 1): Role.AXES for op in ("Squeeze", "Unsqueeze", "CumSum", "ReduceSum", "ReduceMean", "ReduceMax")},
+}
+_SVM_OPS = ("SVMClassifier", "SVMRegressor")
+_EXPECT_UNIT_SCALE = {*CONVOLUTIONS, *PRODUCTS, *_SVM_OPS, *TREE_OPS, "LinearClassifier", "LinearRegressor"}
+_EXPECT_UNIT_SCALE |= {"LSTM", "GRU", "RNN"}
+# Far enough above zero that values within three deviations are all positive.
+_POSITIVE_CENTER = 6
+# Attention adds a number at least this far below zero to the scores of padding.
+_MASKING = 1000
+_LARGEST_INDEX = 1 << 40
+_LARGEST_SIZE = 4096
+_MOST_LANDMARKS = 64
+_MOST_EXAMPLES = 1024
+_MOST_WORDS = 50_000
+_NUMBERS_AS_TEXT = ["0", "1", "7", "42", "-3"]
+
+
+class UseReader:
+    """Adds to the inputs' clues, a node at a time."""
+
+    def __init__(
+        self, graph: Graph, influence: Influence, inputs: Mapping[str, InputClues], elements: Sequence[str]
+    ) -> None:
+        """`elements` are the inputs' element types."""
+        self.ensembles: list[Splits] = []
+        self._graph = graph
+        self._influence = influence
+        self._by_name = inputs
+        self._inputs = list(inputs.values())
+        self._elements = elements
+        widths = [clues.width for clues in self._inputs]
+        self._owners = np.repeat(np.arange(len(widths)), widths)
+
+    def read(self, node: Node, slot: int, trace: Trace) -> None:
+        """Notes what it means that the node has this trace in this place."""
+        if slot in SIZE_SLOTS.get(node.op, ()):
+            self._read_size(trace)
+        if node.op in (*COMPARISONS, "Clip", "Min", "Max", "Binarizer", "ThresholdedRelu"):
+            self._read_comparison(node, slot, trace)
+        if slot == 0:
+            self._read_vocabulary(node, trace)
+        if trace.is_summary:
+            return
+        if (node.op, slot) in _ROLES:
+            self._read_role(node, _ROLES[node.op, slot], trace)
+        if (node.op, slot) in _TABLE_SLOTS or (node.op, slot) == ("OneHot", 0):
+            self._read_table(node, slot, trace)
+        if node.op in ("Div", "Mod") and slot == 1 and trace.is_whole:
+            for clues, own in self._parts(trace):
+                clues.poles = sorted({*clues.poles, *np.trunc(own.in_input_units(0)).tolist()})
+        if node.op == "Add":
+            for clues, own in self._parts(trace):
+                if len(clues.shape) > 1 and (own.scales >= _MASKING).all() and (own.offsets == -own.scales).all():
+                    clues.role = Role.MASK
+        if slot == 0:
+            self._read_features(node, trace)
+
+    def read_scale(self, trace: Trace, center: float = 0) -> None:
+        """Notes that the graph normalises the columns, where it has changed them at all."""
+        for clues, own in self._parts(trace):
+            centers, spreads = own.in_input_units(center), 1 / np.abs(own.scales)
+            is_new = (
+                ~own.is_unchanged & np.isnan(clues.spreads[own.columns]) & _is_usable(centers) & _is_usable(spreads)
+            )
+            clues.centers[own.columns[is_new]] = centers[is_new]
+            clues.spreads[own.columns[is_new]] = spreads[is_new]
+
+    def _parts(self, trace: Trace, *, of_text: bool = False) -> Iterator[tuple[InputClues, Trace]]:
+        """Each input of numbers, or else of text, that the trace holds, with its places and its own columns."""
+        for clues, places in self._places(trace, of_text=of_text):
+            own = trace.at(places)
+            yield clues, replace(own, columns=own.columns - clues.first_column)
+
+    def _places(self, trace: Trace, *, of_text: bool = False) -> Iterator[tuple[InputClues, NDArray]]:
+        owners = np.where(trace.columns >= 0, self._owners[trace.columns], -1)
+        for owner in np.flatnonzero(np.bincount(owners + 1)[1:]).tolist():
+            if (self._elements[owner] == "string") == of_text:
+                yield self._inputs[owner], np.flatnonzero(owners == owner)
+
+    def _read_features(self, node: Node, trace: Trace) -> None:
+        if node.op in _EXPECT_UNIT_SCALE:
+            self.read_scale(trace)
+        if node.op in ("Log", "Sqrt"):
+            self.read_scale(trace, _POSITIVE_CENTER)
+        if node.op == "BatchNormalization" and trace.rank == 2:
+            means, variances = self._graph.constant(node.input(3)), self._graph.constant(node.input(4))
+            if means is not None and variances is not None:
+                centered = trace.mapped(1, -trace.for_places(means))
+                self.read_scale(centered.mapped(1 / np.sqrt(trace.for_places(variances)), 0))
+        if node.op == "Imputer":
+            is_of_floats = len(node.attribute("imputed_value_floats").floats) > 0
+            marker = node.attribute("replaced_value_float").f if is_of_floats else node.integer("replaced_value_int64")
+            self._read_missing(trace, marker)
+        if node.op in ("IsNaN", *TREE_OPS) and not trace.is_whole:
+            self._read_missing(trace, np.nan)
+        if node.op in _SVM_OPS and trace.is_in_order and count_of_support_vectors(node):
+            vectors = node.numbers("support_vectors").reshape(count_of_support_vectors(node), -1)
+            self._read_examples(trace, vectors[:: len(vectors) // _MOST_EXAMPLES + 1, : len(trace)])
+        if node.op in TREE_OPS and trace.is_in_order:
+            self._read_trees(node, trace)
+
+    def _read_trees(self, node: Node, trace: Trace) -> None:
+        if sum(len(each.parents) for each in self.ensembles) < MOST_TREE_NODES:
+            self.ensembles.append(read_splits(node, trace, np.array(self._elements)[self._owners]))
+            for clues, _ in self._places(trace):
+                clues.feeds_trees = True
+
+    def _read_examples(self, trace: Trace, rows: NDArray) -> None:
+        rows = trace.in_input_units(rows)
+        for clues, places in self._places(trace):
+            clues.examples = np.full((len(rows), clues.width), np.nan)
+            own = rows[:, places]
+            clues.examples[:, trace.columns[places] - clues.first_column] = np.where(_is_usable(own), own, np.nan)
+
+    def _read_missing(self, trace: Trace, marker: float) -> None:
+        for clues, own in self._parts(trace):
+            is_new = clues.missing[own.columns] == np.inf
+            clues.missing[own.columns[is_new]] = own.in_input_units(marker)[is_new]
+
+    def _read_size(self, trace: Trace) -> None:
+        for clues, own in self._parts(trace):
+            largest = _LARGEST_SIZE / float(np.abs(own.scales).max())
+            clues.largest_safe = min(largest, clues.largest_safe or largest)
+            # Not even an input that looks like an image or a sound may have large values.
+            if trace.is_summary and len(clues.shape) > 2:
+                clues.role = Role.NUMBERS
+
+    def _read_role(self, node: Node, role: Role, trace: Trace) -> None:
+        for clues, own in self._parts(trace):
+            if len(own) != len(trace) or not own.is_unchanged.all():
+                continue
+            clues.role = role
+            if role is Role.LENGTHS and node.input(0) in self._by_name:
+                clues.measures = (node.input(0), int(bool(node.integer("layout") or node.integer("time_axis"))))
+
+    def _read_table(self, node: Node, slot: int, trace: Trace) -> None:
+        rows = self._rows_of_table(node, slot)
+        if not rows or rows < 0:
+            return
+        for clues, own in self._parts(trace):
+            ends = np.clip([own.in_input_units(0), own.in_input_units(rows - 1)], -_LARGEST_INDEX, _LARGEST_INDEX)
+            lows, highs = np.ceil(ends.min(axis=0)).astype(np.int64), np.floor(ends.max(axis=0)).astype(np.int64)
+            for column, low, high in zip(own.columns.tolist(), lows.tolist(), highs.tolist(), strict=True):
+                earlier_low, earlier_high = clues.index_ranges.get(column, (low, high))
+                if max(low, earlier_low) <= min(high, earlier_high):
+                    clues.index_ranges[column] = max(low, earlier_low), min(high, earlier_high)
+
+    def _rows_of_table(self, node: Node, slot: int) -> int | None:
+        if node.op == "OneHot":
+            depth = self._graph.constant(node.input(1))
+            return None if depth is None else int(depth.flat[0])
+        table = node.input(_TABLE_SLOTS[node.op, slot])
+        shape = self._by_name[table].shape if table in self._by_name else self._graph.constant_shape(table)
+        axis = -1 if node.op == "ArrayFeatureExtractor" else node.integer("axis", node.integer("gather_axis"))
+        rows = shape[axis] if shape else None
+        return rows if isinstance(rows, int) else None
+
+    def _read_comparison(self, node: Node, slot: int, trace: Trace) -> None:
+        if node.op in ("Binarizer", "ThresholdedRelu") or (node.op == "Clip" and len(node.inputs) == 1):
+            bounds = map(node.attribute, ("threshold", "alpha", "min", "max"))
+            constants = [np.array(bound.f) for bound in bounds if bound.name]
+        else:
+            others = [self._graph.constant(name) for place, name in enumerate(node.inputs[:3]) if place != slot]
+            constants = [constant for constant in others if constant is not None]
+        for constant in constants:
+            is_one_hot = node.op == "Equal" and constant.size > 2 and (len(trace) == 1 or not trace.is_in_order)
+            if constant.dtype == object or is_one_hot:
+                self._read_categories(trace, constant.reshape(-1).tolist())
+                continue
+            decides_branch = node.op in COMPARISONS and node.outputs[0] in self._influence.branches
+            values = trace.in_input_units(trace.for_places(constant))
+            for clues, places in self._places(trace):
+                places = places[_is_usable(values[places])]
+                if len(places) and len(clues.landmarks) < _MOST_LANDMARKS:
+                    columns = trace.columns[places] - clues.first_column
+                    clues.landmarks.append(Landmark(columns, values[places], node.op == "Equal", decides_branch))
+
+    def _read_vocabulary(self, node: Node, trace: Trace) -> None:
+        match node.op:
+            case "OneHotEncoder":
+                known = node.texts("cats_strings") or node.numbers("cats_int64s").tolist()
+                self._read_categories(trace, known, refuses_unknown=not node.integer("zeros", 1))
+            case "LabelEncoder" | "CategoryMapper":
+                self._read_categories(
+                    trace, node.texts("keys_strings", "keys_tensor", "cats_strings", "classes_strings")
+                )
+                numbers = node.numbers("keys_int64s", "keys_floats", "keys_tensor", "cats_int64s")
+                self._read_categories(trace, numbers.tolist())
+            case "TfIdfVectorizer":
+                self._read_categories(trace, _ngrams(node) if trace.is_summary else node.texts("pool_strings"))
+                self._read_categories(trace, node.numbers("pool_int64s").tolist())
+            case "StringNormalizer":
+                self._read_categories(replace(trace, is_summary=True), node.texts("stopwords"))
+            case "Cast" if BY_ONNX_CODE[node.integer("to")].kind != "string":
+                self._read_categories(trace, _NUMBERS_AS_TEXT, refuses_unknown=True)
+
+    def _read_categories(self, trace: Trace, known: Sequence[Any], *, refuses_unknown: bool = False) -> None:
+        if not known:
+            return
+        is_text = isinstance(known[0], str)
+        for clues, own in self._parts(trace, of_text=is_text):
+            clues.refuses_unknown |= refuses_unknown
+            if trace.is_summary:
+                if is_text:
+                    clues.words = list(dict.fromkeys([*clues.words, *known]))[:_MOST_WORDS]
+                continue
+            # Columns that are alike share one list, since there may be thousands of them.
+            merged: dict[tuple[int, float, float], list[Any]] = {}
+            for column, scale, offset in zip(own.columns.tolist(), own.scales, own.offsets, strict=True):
+                earlier = clues.categories.get(column, ())
+                kind = (id(earlier), scale, offset)
+                if kind not in merged:
+                    added = known if is_text else _numbers_in_units(known, scale, offset)
+                    merged[kind] = list(dict.fromkeys([*earlier, *added]))[:_MOST_WORDS]
+                if merged[kind]:
+                    clues.categories[column] = merged[kind]
+
+
+def _numbers_in_units(known: Sequence[float], scale: float, offset: float) -> list[float]:
+    if (scale, offset) != (1, 0):
+        known = [(number - offset) / scale for number in known]
+    return [number for number in known if abs(number) < 2**63 - 1]
+
+
+def _ngrams(node: Node) -> list[str]:
+    """The words and the phrases that a TfIdfVectorizer counts."""
+    pool = node.texts("pool_strings")
+    starts = [*node.numbers("ngram_counts").tolist(), len(pool)]
+    phrases = []
+    for length, (start, end) in enumerate(pairwise(starts[:8]), 1):
+        phrases += [
+            " ".join(pool[first : first + length]) for first in range(max(start, 0), min(end, len(pool)), length)
+        ]
+    return phrases
+
+
+def _is_usable(values: NDArray) -> NDArray:
+    """Larger constants, such as a type's limit, stand for no bound at all."""
+    return np.asarray(np.abs(values) < 1e15)
