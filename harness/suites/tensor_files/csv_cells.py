@@ -1,8 +1,8 @@
 """Reads the cells of a CSV file as numbers or text."""
 
 import re
-from collections.abc import Callable, Sequence
-from itertools import compress
+from collections.abc import Callable, Iterable, Sequence
+from itertools import compress, filterfalse
 from operator import methodcaller
 from typing import Literal
 
@@ -24,7 +24,6 @@ _WORDS = {
     **dict.fromkeys(("True", "true", "TRUE"), "1"),
     **dict.fromkeys(("False", "false", "FALSE"), "0"),
 }
-_NUMBER = re.compile(r"[-+]?(?:[0-9.,]*[0-9][0-9.,]*(?:e[-+]?[0-9]+)?|nan|inf|infinity)", re.IGNORECASE)
 
 
 def _grouped(mark: str) -> str:
@@ -32,6 +31,8 @@ def _grouped(mark: str) -> str:
     return rf"[-+]?[1-9][0-9]{{0,2}}(?:[{mark}][0-9]{{3}})+"
 
 
+_WHOLE_PART = rf"(?:[-+]?[0-9]*+|{_grouped('.')}|{_grouped(',')})"
+_NUMBER = re.compile(rf"(?=[-+.,]*[0-9]){_WHOLE_PART}(?:[.,][0-9]*+)?(?:[eE][-+]?[0-9]+)?|[-+]?(?i:nan|inf|infinity)")
 # By mark: a line that is a number in which that can only be the decimal mark.
 _PROVES_DECIMAL_MARK = {
     mark: re.compile(rf"^(?!{_grouped(mark)}$)[-+]?[0-9{other}]*[{mark}][0-9]+(?:[eE][-+]?[0-9]+)?$", re.MULTILINE)
@@ -45,9 +46,19 @@ def is_text(cell: str) -> bool:
     return cell not in _WORDS and not _NUMBER.fullmatch(cell)
 
 
+def is_integer(cell: str) -> bool:
+    """Whether the cell is written as an integer, which 3.0 is not."""
+    return cell.strip().lstrip("+-").isdecimal()
+
+
+def has_text(cells: Iterable[str]) -> bool:
+    """Whether any of many cells is text."""
+    return any(map(is_text, filterfalse(_NUMBER.fullmatch, cells)))
+
+
 def decimal_mark_of(table: Table, numeric_columns: Sequence[int]) -> DecimalMark:
     """The mark that the numbers in these columns show. Raises InputError if `1,234` could mean two things."""
-    text = "\n".join(map(str.strip, _cells_of(table, numeric_columns)))
+    text = "\n".join(map(str.strip, table.cells_in(sorted(numeric_columns))))
     has_point, has_comma = "." in text, "," in text
     # Spreadsheets write semicolons where the comma is the decimal mark.
     usual: DecimalMark = "," if table.delimiter == ";" else "."
@@ -74,22 +85,14 @@ def decimal_mark_of(table: Table, numeric_columns: Sequence[int]) -> DecimalMark
 
 def read_cells(table: Table, columns: Sequence[int], element: str, mark: DecimalMark) -> NDArray:
     """These columns of every row, as text or in the widest type of the element's kind."""
-    cells = _cells_of(table, columns)
+    cells = table.cells_in(columns)
     if element == "string":
-        return np.array(cells, object).reshape(len(columns), table.height).T
+        return np.array(cells, object).reshape(table.height, len(columns))
     read = _read_floats if TYPES[element].kind == "float" else _read_integers
     try:
-        return read(_plain_spellings(cells, mark)).reshape(len(columns), table.height).T
+        return read(_plain_spellings(cells, mark)).reshape(table.height, len(columns))
     except ValueError:
         raise _first_bad_cell(table, columns, element, lambda some: read(_plain_spellings(some, mark))) from None
-
-
-def _cells_of(table: Table, columns: Sequence[int]) -> list[str]:
-    """Column after column."""
-    cells: list[str] = []
-    for column in columns:
-        cells += table.column(column)
-    return cells
 
 
 def _plain_spellings(cells: list[str], mark: DecimalMark) -> list[str]:
@@ -143,7 +146,7 @@ def _first_bad_cell(
     table: Table, columns: Sequence[int], element: str, read: Callable[[list[str]], NDArray]
 ) -> InputError:
     """Finds it by halving, since the cells are read many at a time."""
-    cells = _cells_of(table, columns)
+    cells = table.cells_in(columns)
     start, end = 0, len(cells)
     while end - start > 1:
         middle = (start + end) // 2
@@ -156,7 +159,7 @@ def _first_bad_cell(
         return InputError(
             f"{table.path} has integers too large to read exactly beside the others", "Write each with digits alone."
         )
-    column, row = divmod(start, table.height)
+    row, column = divmod(start, len(columns))
     return InputError(
         f"On line {table.lines[row]} of {table.path}, {cells[start][:40]!r} in column {columns[column] + 1} {problem}",
         f"Correct it: that column is read as {element}.",

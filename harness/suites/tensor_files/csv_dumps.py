@@ -7,7 +7,7 @@ from ort_parity.core.values.arrays import NDArray, strings
 from ort_parity.core.values.data import Array
 from ort_parity.errors import InputError
 from ort_parity.suites.tensor_files.conversion import convert_value
-from ort_parity.suites.tensor_files.csv_cells import DecimalMark, decimal_mark_of, is_text, read_cells
+from ort_parity.suites.tensor_files.csv_cells import DecimalMark, decimal_mark_of, has_text, is_integer, read_cells
 from ort_parity.suites.tensor_files.csv_files import Table
 from ort_parity.suites.tensor_files.csv_headers import (
     Columns,
@@ -22,7 +22,6 @@ from ort_parity.suites.tensor_files.file_values import FileValue, Iteration
 _HEADER_NAME = "the header"
 # Reading 007 as a number would hide that it is not 7.
 _LEADING_ZERO = re.compile(r"\s*0[0-9]")
-_NOT_OF_INTEGER = re.compile(r"[^-+0-9\s]")
 
 
 def values_in_table(value: FileValue, others: Sequence[FileValue]) -> Iteration:
@@ -83,7 +82,7 @@ def _whole(value: FileValue, others: Sequence[FileValue]) -> FileValue:
     table = value.content
     other = _array_of(others[0]) if len(others) == 1 else None
     body, names = with_header(table) if _has_header(table, others, other) else without_header(table)
-    element = _element_of([cell for position in names for cell in body.column(position)], other)
+    element = _element_of(body.cells_in(list(names)), other)
     mark = decimal_mark_of(body, [] if element == "string" else list(names))
     return FileValue(_plain(body, list(names), element, mark, other), value.origin, value.name, value.hint)
 
@@ -95,7 +94,7 @@ def _has_header(table: Table, others: Sequence[FileValue], other: Array | None) 
     ):
         return False
     rows = other.shape[0] if other and other.shape else None
-    if _element_of(table.without_first_row().cells, other) == "string":
+    if _element_of(table.row(1)[1:] or table.row(1), other) == "string":
         return rows == table.height - 1
     return has_header_over_numbers(table, rows)
 
@@ -108,11 +107,10 @@ def _array_of(value: FileValue) -> Array | None:
 def _element_of(cells: list[str], other: Array | None) -> str:
     if other is not None and other.type == "string":
         return "string"
-    distinct = set(cells)
-    if any(map(is_text, distinct)) or (other is None and any(map(_LEADING_ZERO.match, distinct))):
+    if has_text(cells) or (other is None and any(map(_LEADING_ZERO.match, cells))):
         return "string"
-    # Only a float has a zero with a sign.
-    is_whole = all(map(str.strip, distinct)) and "-0" not in distinct and not _NOT_OF_INTEGER.search("".join(distinct))
+    # Only a float has a missing value, or a zero with a sign.
+    is_whole = all(map(is_integer, cells)) and "-0" not in cells
     return "int64" if is_whole else "float64"
 
 

@@ -3,10 +3,11 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import chain, islice
+from operator import itemgetter
 from pathlib import Path
 
 from ort_parity.core.wording import counted
@@ -52,6 +53,13 @@ class Table:
     def column(self, index: int) -> list[str]:
         """The cells of one column."""
         return self.cells[index :: self.width]
+
+    def cells_in(self, columns: Sequence[int]) -> list[str]:
+        """The cells of these columns, row after row. That is their order in memory, and so the quickest."""
+        if len(columns) < 2:
+            return self.column(columns[0]) if columns else []
+        rows = (self.cells[start : start + self.width] for start in range(0, len(self.cells), self.width))
+        return list(chain.from_iterable(map(itemgetter(*columns), rows)))
 
     def without_first_row(self) -> "Table":
         """The rows under a header."""
@@ -175,5 +183,5 @@ def _uneven(path: Path, line: int, count: int, first_line: int, width: int) -> I
 def _empty_row(path: Path, line: int) -> InputError:
     return InputError(
         f"Line {line} of {path} is empty, so it could be a row of missing values or no row at all",
-        "Delete the empty lines, or write NaN in them.",
+        "Delete the empty lines and any title, or write NaN where values are missing.",
     )

@@ -5,12 +5,11 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from ort_parity.errors import InputError, listing
-from ort_parity.suites.tensor_files.csv_cells import is_text
+from ort_parity.suites.tensor_files.csv_cells import is_integer, is_text
 from ort_parity.suites.tensor_files.csv_files import COMMENT_MARK, Table
 
 # pandas gives its index no name, and calls it `Unnamed: 0` once it has been read back as a column.
 _INDEX_NAME = re.compile(r"|Unnamed: 0(\.[0-9]+)*")
-_INTEGER = re.compile(r"\s*[-+]?[0-9]+\s*")
 
 
 class Columns(NamedTuple):
@@ -70,10 +69,10 @@ def has_header_over_numbers(table: Table, rows: int | None, labels: Sequence[str
     if rows in (table.height, table.height - 1):
         return rows != table.height
     body = table.without_first_row()
-    if len(names) < table.width and all(map(_INTEGER.fullmatch, body.column(0))):
+    if len(names) < table.width and all(map(is_integer, body.column(0))):
         return True
     # A row of 0, 1 could well be data. One that counts further, over nothing but fractions, is pandas' header.
-    if len(names) > 2 and not any(map(_INTEGER.fullmatch, body.cells)):
+    if len(names) > 2 and not any(map(is_integer, body.cells)):
         return True
     raise _unclear(table, "Name the columns in words, in its place or in a line above it.")
 
@@ -86,8 +85,8 @@ def _is_text_throughout(table: Table, first: list[str]) -> bool:
 def require_header_over_text(table: Table, name: str) -> None:
     """Any row of text could be a header, so a table of text must have one that shows itself. Raises InputError."""
     first = [cell.strip() for cell in table.row(0)]
-    has_index = table.width > 1 and not first[0] and all(map(_INTEGER.fullmatch, table.column(0)[1:]))
-    is_numbered = numbers_itself(first) and not all(map(_INTEGER.fullmatch, table.cells))
+    has_index = table.width > 1 and not first[0] and all(map(is_integer, table.column(0)[1:]))
+    is_numbered = numbers_itself(first) and not all(map(is_integer, table.cells))
     if table.height == 1 or not (has_index or is_numbered):
         header = (
             name if table.width == 1 else ",".join(map(str, range(min(table.width, 3)))) + ",..." * (table.width > 3)

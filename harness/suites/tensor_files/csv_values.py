@@ -117,7 +117,7 @@ def _named_columns(table: Table, targets: Targets, only: str | None) -> dict[str
     layouts = [layout for name in names if (layout := _layout_of(name, targets))]
     single = [each.name for each in layouts if each.width == 1 or (each.width is None and table.width == 1)]
     # A value of any width might be one column, or all of them.
-    any_width = [each.name for each in layouts if each.width is None and each.name not in single]
+    any_width = [each.name for each in layouts if each.width is None and table.width > 1]
     found = find_columns(table, single + any_width)
     if len(found) == 1 and found.keys() <= set(any_width) and len(with_header(table).names) > 1:
         ((name, position),) = found.items()
@@ -134,7 +134,7 @@ def _named_columns(table: Table, targets: Targets, only: str | None) -> dict[str
     if not any(map(is_text, table.row(0))) and len(found) < len(single):
         found = {}
     chosen = {name: [position] for name, position in found.items()}
-    for name in names:
+    for name in filter(targets.labels.get, names):
         positions = _label_columns(table, name, targets, has_header=bool(found))
         if positions:
             chosen[name] = positions
@@ -171,7 +171,7 @@ def _layout_of_whole(value: FileValue, targets: Targets) -> _Layout:
     if value.name is None and value.hint not in targets.declared and len(targets.main) > 1:
         raise InputError(
             f"Line {table.lines[0]} of {table.path} names none of the {targets.side}s {listing(targets.main)}",
-            "Start it with a header that names a column for each, or give all of it to one, as NAME:PATH.",
+            "Make that line a header that names a column for each, or give the whole file to one, as NAME:PATH.",
         )
     layout = _require_layout(table, targets.name_of(value), targets)
     shape = layout.type.shape
