@@ -1,6 +1,6 @@
 """A model's inputs and expected outputs: the user's own, or generated."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from ort_parity.core.values.data import Array, Data
@@ -90,19 +90,23 @@ def _require_flags_apply(spec: ModelSpec, loaded: Feeds, lacking: list[str]) -> 
 
 
 def expected_outputs(
-    model: ModelFile, spec: ModelSpec, exposed: Collection[str], iterations: int
+    model: ModelFile, spec: ModelSpec, exposed: Collection[str], feeds: Sequence[dict[str, Data]]
 ) -> list[dict[str, Data]]:
     """The expected outputs of each iteration, by name, or an empty list. `exposed` are inner tensors' names."""
     if not spec.load_outputs:
         return []
     from ort_parity.suites.tensor_files.class_labels import class_labels
     from ort_parity.suites.tensor_files.loading import load
+    from ort_parity.suites.tensor_files.rows import batch_sizes_of
 
     declared: dict[str, ValueType | None] = dict.fromkeys(exposed)
     for name, type in model.outputs.items():
         declared[name] = None if isinstance(type, OpaqueType) else type
     labels = class_labels(model.proto)
-    expected = load(spec.load_outputs, declared, list(model.outputs), "output", labels).iterations
+    # The rows of a file can follow only inputs that the user knows.
+    batch_sizes = batch_sizes_of(feeds) if spec.load_inputs else []
+    expected = load(spec.load_outputs, declared, list(model.outputs), "output", labels, batch_sizes).iterations
+    iterations = len(feeds)
     if len(expected) != iterations or not all(expected):
         covered = sum(1 for outputs in expected if outputs)
         if model.inputs and not spec.load_inputs:

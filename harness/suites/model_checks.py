@@ -107,7 +107,7 @@ class ModelPlan:
         tolerances = require_usable(Tolerances(spec.atol, spec.rtol), {*self._model.outputs, *producers})
         feeds = feeds_for(self._model, spec)
         self._feeds = feeds.iterations
-        self._expected = expected_outputs(self._model, spec, producers, len(self._feeds))
+        self._expected = expected_outputs(self._model, spec, producers, self._feeds)
         # Expected outputs say that the model takes these inputs.
         self._are_guesses = len(feeds.purposes) > 1 and not self._expected
         self._marked = with_marked_branches(self._model)

@@ -162,7 +162,7 @@ class ModelChanges:
         stored = [resolved(supply, "output", self._model) for supply in supplies]
         spec = replace(self._model.spec, load_inputs=self._agreement.inputs, load_outputs=stored)
         exposed = self._agreement.judged.evidence.check.terms.producers
-        return expected_outputs(self._file, spec, exposed, len(self._agreement.outputs))
+        return expected_outputs(self._file, spec, exposed, self._agreement.inputs)
 
     def _reads_back(self, source: Source) -> bool:
         try:

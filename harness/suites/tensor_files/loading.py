@@ -21,7 +21,7 @@ from ort_parity.suites.tensor_files.file_values import FileValue, Iteration, Sid
 from ort_parity.suites.tensor_files.folders import read_folder
 from ort_parity.suites.tensor_files.formats import apply_name, read_file
 from ort_parity.suites.tensor_files.numpy_files import inflated
-from ort_parity.suites.tensor_files.rows import count_rows, deal_rows
+from ort_parity.suites.tensor_files.rows import deal_rows, has_rows_of_all_iterations
 from ort_parity.suites.tensor_files.sources import Source, StoredValues, Supply
 from ort_parity.suites.tensor_files.stored_values import stored_iterations
 from ort_parity.suites.tensor_files.targets import Declared, Targets
@@ -88,7 +88,7 @@ def load(
 
     iterations = finished + current
     # A program gives its answers for all rows at once, even where the model takes a few at a time.
-    if len(iterations) == 1 and len(batch_sizes) > 1 and count_rows(iterations[0]) == sum(batch_sizes):
+    if len(iterations) == 1 and has_rows_of_all_iterations(iterations[0], targets):
         iterations = deal_rows(iterations[0], batch_sizes, targets)
     return Loaded(iterations, {name: str(origin) for name, origin in reader.origins.items()})
 

@@ -10,11 +10,23 @@ from ort_parity.suites.tensor_files.targets import Targets
 
 def batch_sizes_of(feeds: Sequence[Mapping[str, Data]]) -> list[int]:
     """The number of rows in each iteration's inputs. Empty unless all of the inputs of each have the same."""
-    sizes = [count_rows(feed) for feed in feeds]
+    sizes = [_count_rows(feed) for feed in feeds]
     return [size for size in sizes if size] if all(sizes) else []
 
 
-def count_rows(values: Mapping[str, Data]) -> int | None:
+def has_rows_of_all_iterations(outputs: Mapping[str, Data], targets: Targets) -> bool:
+    """Whether these outputs have a row for each row of the inputs, over several iterations."""
+    if len(targets.batch_sizes) < 2 or _count_rows(outputs) != sum(targets.batch_sizes):
+        return False
+    for name, data in outputs.items():
+        type = targets.tensor_type(name)
+        # With just the shape that the model declares, it is one iteration's, and the numbers agree by chance.
+        if isinstance(data, Array) and type is not None and type.shape == data.shape:
+            return False
+    return True
+
+
+def _count_rows(values: Mapping[str, Data]) -> int | None:
     """The number of rows that all of the values have. None if they differ, or one has none."""
     counts = {_rows_in(data) for data in values.values()}
     return counts.pop() if len(counts) == 1 else None

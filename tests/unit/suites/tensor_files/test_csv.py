@@ -280,6 +280,11 @@ def test_the_answers_for_all_rows_are_dealt_to_the_iterations(read):
     assert len(read(text, CLASSIFIER, side="output", labels=ANIMALS, batch_sizes=[2, 2]).iterations) == 1
 
 
+def test_an_output_of_the_declared_shape_is_one_iterations_whatever_the_rows():
+    declared = {"y": TensorType("float32", (2,))}
+    assert len(load([{"y": [1, 2]}], declared, ["y"], "output", batch_sizes=[1, 1]).iterations) == 1
+
+
 @pytest.mark.parametrize(("batch", "expected"), [(3, [0, 1, 0]), (2, [1, 0])])
 def test_the_number_of_input_rows_tells_a_first_label_of_0_from_pandas_header(read, batch, expected):
     loaded = read("0\n1\n0\n", {"label": TensorType("int64", (None,))}, side="output", batch_sizes=[batch])
