@@ -3,6 +3,7 @@
 from mutations.editor import attribute_of, label
 
 TREES = ("TreeEnsembleClassifier", "TreeEnsembleRegressor")
+OTHER_SIDE_ON_EQUAL = {b"BRANCH_LEQ": b"BRANCH_LT", b"BRANCH_LT": b"BRANCH_LEQ", b"BRANCH_GT": b"BRANCH_GTE"}
 
 
 def threshold_moved(editor):
@@ -29,7 +30,7 @@ def split_feature_changed(editor):
 def split_on_equal_flipped(editor):
     trees, split, where = pick_split(editor)
     modes = attribute_of(trees, "nodes_modes").strings
-    modes[split] = b"BRANCH_LEQ" if modes[split] == b"BRANCH_LT" else b"BRANCH_LT"
+    modes[split] = OTHER_SIDE_ON_EQUAL[modes[split]]
     return f"{where}: to {modes[split].decode()}"
 
 

@@ -76,7 +76,7 @@ def distilgpt2_int8(path):
     for _ in range(3):
         positions = np.maximum(mask.cumsum(1) - 1, 0)[:, -ids.shape[1] :]
         feeds.append({"input_ids": ids, "attention_mask": mask, "position_ids": positions, **past})
-        ids, past = next_step(session, feeds[-1])
+        ids, past = next_step(session, feeds[-1], past)
         mask = np.hstack([mask, np.ones_like(ids)])
     return feeds
 
@@ -105,11 +105,11 @@ def whisper_decoder(path):
         if "cache_position" in declared:
             feed["cache_position"] = done + np.arange(ids.shape[1])
         feeds.append(feed)
-        is_first = done == 0
-        done += ids.shape[1]
-        ids, present = next_step(session, feed)
         # Only the first step gives the keys of the encoder's states.
-        past = past | {name: value for name, value in present.items() if is_first or ".decoder." in name}
+        renewed = [name for name in past if done == 0 or ".decoder." in name]
+        done += ids.shape[1]
+        ids, present = next_step(session, feed, renewed)
+        past = past | present
     return feeds
 
 
@@ -122,10 +122,10 @@ def past_names(session):
     return [each.name for each in session.get_inputs() if each.name.startswith("past_key_values")]
 
 
-def next_step(session, feed):
-    """The likeliest next tokens, and the past keys to give with them."""
+def next_step(session, feed, names):
+    """The likeliest next tokens, and the past keys of these names to give with them."""
     outputs = dict(zip((each.name for each in session.get_outputs()), session.run(None, feed), strict=True))
-    past = {name: outputs[name.replace("past_key_values", "present")] for name in past_names(session)}
+    past = {name: outputs[name.replace("past_key_values", "present")] for name in names}
     return outputs["logits"][:, -1:].argmax(-1), past
 
 
