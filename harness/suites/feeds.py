@@ -73,7 +73,7 @@ def _required_inputs_lacking(model: ModelFile, spec: ModelSpec, loaded: Feeds) -
 
 def _require_flags_apply(spec: ModelSpec, loaded: Feeds, lacking: list[str]) -> None:
     """A flag that did nothing would leave the user sure of something that was never checked."""
-    shapes_values = spec.input_shapes or spec.val_range
+    shapes_values = spec.input_shapes or spec.dims or spec.val_range
     if not lacking and (shapes_values or spec.iterations not in (None, len(loaded.iterations))):
         raise InputError(
             "--input-shapes, --dim, --val-range and --iterations shape generated inputs, and these are loaded",
