@@ -79,16 +79,17 @@ class ChangeFinder:
         change = self._change_of_results(before, after, new)
         now_rejected = _only_rejected_by(after, before)
         now_accepted = list(_only_rejected_by(before, after))
-        kind = "broke" if now_rejected else change.kind
-        mismatches = change.mismatches
-        if now_rejected and change.kind != "moved":
-            mismatches = []
-        if now_accepted and not self._is_known(new):
-            # A refusal that has become a wrong answer is no repair.
-            wrong = {labels.parse(name).iteration for name in self._wrong_names(after)}
-            if not wrong.isdisjoint(now_accepted):
-                kind = "broke"
-        return Change(kind, before, after, mismatches, now_rejected, now_accepted)
+        change = replace(change, now_rejected=now_rejected, now_accepted=now_accepted)
+        if not now_rejected and not self._now_answers_wrongly(change, new):
+            return change
+        # A drift or a repair beside it is no part of what broke.
+        return replace(change, kind="broke", mismatches=change.mismatches if change.kind == "moved" else [])
+
+    def _now_answers_wrongly(self, change: Change, new: StoredObservation) -> bool:
+        """A rejection that has become a wrong answer is no repair."""
+        if not change.now_accepted or self._is_known(new):
+            return False
+        return any(labels.parse(name).iteration in change.now_accepted for name in self._wrong_names(change.after))
 
     def _change_of_results(self, before: StoredObservation, after: StoredObservation, new: StoredObservation) -> Change:
         """Leaves out the sets that either rejected. `new` is `after` as its own run has it."""

@@ -58,7 +58,7 @@ class Pairing:
         shared = msgspec.structs.replace(seen, values=values, rejected=rejected)
         if seen.rejected and not seen.values and seen.stage == "run" and seen.outcome == "error":
             # The error only says that every set was rejected, and each of those is judged by itself.
-            shared = msgspec.structs.replace(shared, outcome="ok", stage=None, code=None, message="")
+            shared = msgspec.structs.replace(shared, outcome="ok", stage=None, code=None)
         return replace(stored, line=msgspec.structs.replace(stored.line, observation=shared))
 
     def _renumbered(self, named: Mapping[str, T], old_numbers: Mapping[int, int]) -> dict[str, T]:

@@ -1,5 +1,6 @@
 """`diff` of runs whose models have other names, or that share only some of their inputs."""
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -171,6 +172,29 @@ def test_the_lines_say_which_sets():
 def test_inputs_under_other_names_are_other_inputs():
     found = diff(fed({1: 10}), fed({1: 10}, name="z"))
     assert found.sections[UNLIKE] == ["model/m/cpu: the old run fed x (float32), and the new one z (float32)"]
+
+
+def test_the_order_of_the_names_in_a_set_does_not_matter():
+    def feeding(inputs):
+        return run(everyone(ok(y=1)), steps=({"step": "Run", "inputs": values_of(inputs)},))
+
+    assert result(feeding({"a": 1, "b": 2}), feeding({"b": 2, "a": 1})) == (0, [])
+    found = diff(feeding({"a": 1}), feeding({"a": [np.ones(1)]}))
+    assert found.sections[UNLIKE][0].endswith("fed a (float32), and the new one a (sequence)")
+
+
+def test_a_binding_that_takes_another_route_is_fed_the_same():
+    def by_routes(outputs):
+        opening, *runs = steps_for(outputs)
+        steps = [step | {"only": only} for step in runs for only in (["python"], ["java", "dotnet"])]
+        return run(everyone(seen_for(outputs)), steps=(opening, *steps))
+
+    assert result(by_routes([(1, 10), (2, 20)]), by_routes([(2, 21)])) == (1, [MOVED, UNLIKE])
+
+
+def test_a_move_is_told_beside_an_ending_that_changed():
+    found = diff(run(everyone(error(y=1))), run(everyone(ok(y=1000, z=1))))
+    assert found.sections[MOVED][0].endswith("old 1.0, new 1000.0")
 
 
 def test_only_a_models_check_is_paired_by_iteration():
