@@ -20,8 +20,8 @@ from ort_parity.suites.tensor_files.csv_headers import (
 from ort_parity.suites.tensor_files.file_values import FileValue, Iteration
 
 _HEADER_NAME = "the header"
-# Reading 007 as a number would hide that it is not 7.
-_LEADING_ZERO = re.compile(r"\s*0[0-9]")
+# As a number, 007 would pass for 7, and an id that is too long for a float would pass for the next.
+_CODE = re.compile(r"\s*(?:0[0-9]|[-+]?[0-9]{16,}\s*$)")
 
 
 def values_in_table(value: FileValue, others: Sequence[FileValue]) -> Iteration:
@@ -107,7 +107,7 @@ def _array_of(value: FileValue) -> Array | None:
 def _element_of(cells: list[str], other: Array | None) -> str:
     if other is not None and other.type == "string":
         return "string"
-    if has_text(cells) or (other is None and any(map(_LEADING_ZERO.match, cells))):
+    if has_text(cells) or (other is None and any(map(_CODE.match, cells))):
         return "string"
     # Only a float has a missing value, or a zero with a sign.
     is_whole = all(map(is_integer, cells)) and "-0" not in cells

@@ -318,7 +318,7 @@ def dumps_of(folder, old, new):
         ("code\n007\n", "code\n7\n", False),
         (",b\nx,y\n", ",b\nz,y\n", False),
         ("age,id\n3,1\n", {"age": np.array([3])}, False),
-        ("9007199254740993\n", "9007199254740992\n", False),
+        ("9007199254740993,0.5\n", "9007199254740992,0.5\n", False),
     ],
     ids=lambda each: "",
 )
