@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from ort_parity.core.git_lfs import is_lfs_pointer
 from ort_parity.errors import ParityError, WorkerExitError
 
 if TYPE_CHECKING:
@@ -92,8 +91,9 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> "SuiteFile
     """Collects a suite.toml that has a model. Some other tool's is left alone."""
     if not file_path.name.endswith("suite.toml"):
         return None
-    # A pointer may stand for a suite, whose tests must not vanish in silence.
-    if _MODEL_TABLE.search(file_path.read_bytes()) or is_lfs_pointer(file_path):
+    content = file_path.read_bytes()
+    # A Git LFS pointer may stand for a suite, whose tests must not vanish in silence. Reading it then says so.
+    if _MODEL_TABLE.search(content) or content.startswith(b"version https://git-lfs."):
         return SuiteFile.from_parent(parent, path=file_path)
     return None
 

@@ -36,6 +36,7 @@ def report_folders(argv: list[str]) -> list[Path]:
 def is_loaded_from(argv: list[str], folder: Path) -> bool:
     """Whether the command line loads values from a run in that folder, whose reports must then stay."""
     from ort_parity.commands import loaded_runs
+    from ort_parity.suites.spec import LOADING_OPTIONS
 
     if argv[0] == "run":
         # Which word is the suite cannot be told from a command line that does not parse.
@@ -43,7 +44,7 @@ def is_loaded_from(argv: list[str], folder: Path) -> bool:
         supplies = [supply for file in files for supply in loaded_runs.supplies_named_in_suite(file)]
         return loaded_runs.overlaps_loaded_run(folder, supplies)
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False, exit_on_error=False)
-    for option in loaded_runs.LOADING_OPTIONS:
+    for option in LOADING_OPTIONS:
         parser.add_argument(*option.flags, dest=option.key, nargs="*", action="extend")
     flags, _ = parser.parse_known_args(argv[1:])
     return loaded_runs.overlaps_loaded_run(folder, loaded_runs.supplies_named_in(vars(flags), Path()))

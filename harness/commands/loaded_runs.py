@@ -10,10 +10,8 @@ from ort_parity.bindings import BINDINGS
 from ort_parity.commands.folders import gathered_folders
 from ort_parity.errors import InputError, ParityError, reading
 from ort_parity.suites.option_kinds import items_of
-from ort_parity.suites.spec import MODEL_OPTIONS, ModelOnProviders
+from ort_parity.suites.spec import LOADING_OPTIONS, ModelOnProviders
 from ort_parity.suites.tensor_files.sources import Source, Supply
-
-LOADING_OPTIONS = (MODEL_OPTIONS["load_inputs"], MODEL_OPTIONS["load_outputs"])
 
 
 def run_folders_at(path: Path) -> list[Path]:

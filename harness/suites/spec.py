@@ -317,3 +317,4 @@ def is_of_users_model(check_id: str) -> bool:
 MODEL_OPTIONS = options_of(ModelSpec)
 RUN_OPTIONS = options_of(RunSpec)
 ALL_OPTIONS = MODEL_OPTIONS | RUN_OPTIONS
+LOADING_OPTIONS = (MODEL_OPTIONS["load_inputs"], MODEL_OPTIONS["load_outputs"])

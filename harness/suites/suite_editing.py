@@ -20,7 +20,8 @@ _BYTE_ORDER_MARK = "\ufeff"
 def with_list_changed(text: str, model: int, option: Option, staying: Sequence[int], added: str | None) -> str:
     """The suite's text, in which the option of this model has only the items at those positions, and then `added`."""
     mark = _BYTE_ORDER_MARK if text.startswith(_BYTE_ORDER_MARK) else ""
-    text = text.removeprefix(mark)
+    # A lone carriage return ends a line when the suite is read, and tomlkit would refuse it.
+    text = re.sub(r"\r(?!\n)", "\n", text.removeprefix(mark))
     # tomlkit would move a [[difference]] from between two models, so it is given only this model's lines.
     starts = _starts_of_models(text)
     start, end = [*starts, len(text)][model : model + 2] if starts else (0, len(text))

@@ -14,10 +14,17 @@ from ort_parity.core.toml_files import convert_table, read_table
 from ort_parity.errors import InputError, choices_remedy
 from ort_parity.suites.option_kinds import as_path, empty_list, items_of
 from ort_parity.suites.options import Given, Option, SuiteTable, combine, located, only, read_options
-from ort_parity.suites.spec import ALL_OPTIONS, MODEL_OPTIONS, RUN_OPTIONS, ModelOnProviders, ModelSpec, RunSpec
+from ort_parity.suites.spec import (
+    ALL_OPTIONS,
+    LOADING_OPTIONS,
+    MODEL_OPTIONS,
+    RUN_OPTIONS,
+    ModelOnProviders,
+    ModelSpec,
+    RunSpec,
+)
 from ort_parity.suites.tensor_files.sources import KEPT_SUFFIX, MissingFileError, Source, Supply
 
-LOADING_OPTIONS = (MODEL_OPTIONS["load_inputs"], MODEL_OPTIONS["load_outputs"])
 # The keys of each table that are no options.
 _OWN_KEYS: dict[SuiteTable, tuple[str, ...]] = {"suite": ("model", "difference", "ort_versions"), "model": ("path",)}
 

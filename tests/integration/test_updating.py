@@ -164,6 +164,16 @@ def test_kept_inputs_are_renewed_when_they_no_longer_fit(update, parity):
     assert table()["load_inputs"] == ["expected/m.inputs.tensors"]
 
 
+@pytest.mark.parametrize(("keys", "own_files"), [("iterations = 1", ["a:x.npy"]), ("val_range = { b = [2, 3] }", [])])
+def test_inputs_generated_beside_loaded_ones_are_kept(update, parity, keys, own_files):
+    save_text("g (float[2,3] a, float[2,3] b) => (float[2,3] y) { y = Add (a, b) }", Path("m.onnx"))
+    first = update(f'inputs = ["a:x.npy"]\n{keys}')
+    assert table()["inputs"] == [*own_files, "expected/m.inputs.tensors"]
+    again = parity.run(SUITE)
+    assert again
+    assert feeds(again) == feeds(first)
+
+
 def test_a_damaged_file_of_inputs_is_not_replaced(update):
     update("")
     kept = Path("expected/m.inputs.tensors")

@@ -53,3 +53,13 @@ def test_a_faulty_index_is_refused(tmp_path, old, new, message):
             faulty.writestr(name, content)
     with pytest.raises(InputError, match=message):
         read_kept(tmp_path / "a.tensors")
+
+
+def test_a_file_of_the_first_format_still_reads(tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.tensors", "w") as archive:
+        tensor = '{"is": "tensor", "type": "uint8", "shape": [2], "start": 1, "end": 3}'
+        sequence = '{"is": "compound", "kind": "sequence", "parts": {"0": ' + tensor + "}}"
+        archive.writestr("index.json", '{"format": 1, "iterations": [{"x": ' + sequence + "}]}")
+        archive.writestr("tensors.bin", b"abc")
+    expected = sequence_of([Array("uint8", (2,), memoryview(b"bc"))])
+    assert read_kept(tmp_path / "a.tensors").iterations == [{"x": expected}]

@@ -43,3 +43,7 @@ def test_every_spelling_of_a_list_can_be_changed(text, staying, expected):
     edited = with_list_changed(text, 0, INPUTS, staying, 'n"\\é')
     assert tomllib.loads(edited) == {"model": [{"path": "a", **expected}]}
     assert edited.count("# why") == text.count("# why")
+
+
+def test_lines_may_end_in_a_lone_carriage_return():
+    assert with_list_changed('[[model]]\rpath = "a"\r', 0, INPUTS, [], "new") == '[[model]]\npath = "a"\n' + ADDED
