@@ -94,7 +94,7 @@ def test_only_accepted_sets_are_loaded_from_a_gathered_folder(parity, tmp_path):
 
 def feeds_within(folder):
     (run,) = open_runs(folder)
-    return [feed for feed in feeds(folder) if np.frombuffer(run.tensors.get(feed["index"]).data, np.int64)[0] < 2]
+    return [feed for feed in feeds(folder) if np.frombuffer(run.tensors.get(feed["index"]).data, np.float32)[0] < 2]
 
 
 def test_inputs_that_the_new_model_lacks_are_named(parity):

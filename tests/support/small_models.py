@@ -12,11 +12,11 @@ def save_text(text, path):
 
 
 def picky_model(path):
-    """Rejects an index over 1, which its graph does not show."""
+    """Rejects an index of 2 or more, which its graph does not show."""
     save_text(
-        """g (int64[1] index, float[4] x) => (float[1] y) {
-            two = Constant <value_ints = [2]> ()
-            far = Mul (index, two)
+        """g (float[1] index, float[4] x) => (float[1] y) {
+            square = Mul (index, index)
+            far = Cast <to = 7> (square)
             y = Gather (x, far)
         }""",
         path,
