@@ -159,7 +159,8 @@ def test_a_model_that_became_far_slower_is_a_regression(cli, bindings, tmp_path)
     for name, chain in chains.items():
         nodes = [node("Transpose" if name == "old" else "Sin", *link) for link in pairwise(chain)]
         model = save(case(nodes, {"x": x}, {"y": x}), tmp_path / name / "m.onnx")
-        assert cli("bench", model, "-b", "python", "--seconds", "0.1", "--out", f"{name}/run").status == 0
+        flags = ("-b", "python", "--seconds", "0.1", "--val-range", "[0,1]")
+        assert cli("bench", model, *flags, "--out", f"{name}/run").status == 0
     result = cli("diff", "old/run", "new/run", "--atol", "10")
     assert (result.status, "Over 2 times slower (1)" in result.stdout, "the model: " in result.stdout) == (
         1,

@@ -9,7 +9,7 @@ import pytest
 from onnx import helper
 
 from support.in_process import call_main
-from support.small_models import picky_model, save_text
+from support.small_models import save_text
 
 THRESHOLDS = (2.5, 40.0)
 
@@ -85,10 +85,15 @@ def test_default_inputs_show_tripled_thresholds(parity, main, cli, tmp_path):
 
 
 def test_loading_the_accepted_sets_is_safe_and_rejecting_one_is_not(parity, main, tmp_path):
-    picky_model(tmp_path / "picky.onnx")
-    lenient = "g (int64[1] index, float[4] x) => (float[1] y) {\n far = Add (index, index)\n %s }"
-    wrapping = "four = Constant <value_ints = [4]> ()\n near = Mod (far, four)\n y = Gather (x, near)"
-    save_text(lenient % wrapping, tmp_path / "lenient.onnx")
+    # One graph, so that both get the same inputs. With the higher limit, an index of 2 or 3 is out of bounds.
+    graph = """g (int64[1] index, float[4] x) => (float[1] y) {
+        square = Mul (index, index)
+        limit = Constant <value_ints = [%d]> ()
+        place = Mod (square, limit)
+        y = Gather (x, place)
+    }"""
+    save_text(graph % 100, tmp_path / "picky.onnx")
+    save_text(graph % 4, tmp_path / "lenient.onnx")
     sets = {"val_range": {"index": (0, 3), "x": (0, 1)}, "iterations": 8}
     parity.check("picky.onnx", out="picky", **sets).assert_parity()
     parity.check("lenient.onnx", out="lenient", **sets).assert_parity()
