@@ -131,6 +131,8 @@ class ModelClues:
     layers: int = 0
     has_half_floats: bool = False
     selects_boxes: bool = False
+    # True if it answers each row with a map, which every binding is slow to read.
+    gives_maps: bool = False
     # How many rows its smallest table of positions has.
     most_positions: int | None = None
     # The sizes that a branch compares a dimension with, each with its input and its axis.

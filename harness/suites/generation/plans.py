@@ -79,16 +79,16 @@ class Plan:
         else:
             yield Recipe("other values", Values.SIGNED, is_padded=True)
         if self._roles & {Role.NUMBERS, Role.IMAGE, Role.SOUND}:
-            yield Recipe("wide magnitudes", Values.WIDE, Batch.MANY if self._has_trees() else Batch.USUAL)
+            yield Recipe("wide magnitudes", Values.WIDE, Batch.HALF_AS_MANY if self._has_trees() else Batch.USUAL)
         if self._needs_bytes():
             yield Recipe("pixels up to 255", Values.BYTES)
 
     def _for_shapes(self) -> Iterator[Recipe]:
-        is_many = self._chooser.usual.many_rows() > 8
+        is_many = self._chooser.usual.many_rows() > 8 and Role.SOUND not in self._roles
         if self._changes_shapes(Recipe("", batch=Batch.MANY)) and not self._has_trees():
             yield Recipe("many rows" if is_many else "a larger batch", batch=Batch.MANY, is_padded=True)
             if is_many and Role.NUMBERS in self._roles:
-                yield Recipe("many rows of wide magnitudes", Values.WIDE, Batch.MANY)
+                yield Recipe("many rows of wide magnitudes", Values.WIDE, Batch.HALF_AS_MANY)
         for recipe in (
             Recipe("a first step, with no past", length=Length.PROMPT),
             Recipe("short inputs", Values.SIGNED, length=Length.SHORT),
@@ -101,7 +101,7 @@ class Plan:
         if self._has_trees():
             yield Recipe("rows on and beside the trees' thresholds", Values.THRESHOLDS, Batch.MANY)
         if any(np.any(clues.missing != np.inf) for clues in self._inputs):
-            yield Recipe("missing values", Values.MISSING, Batch.MANY)
+            yield Recipe("missing values", Values.MISSING, Batch.HALF_AS_MANY)
         if any((clues.categories or clues.words or clues.keys) and not clues.refuses_unknown for clues in self._inputs):
             yield Recipe("unknown categories and words", Values.UNKNOWN, Batch.SEVERAL)
         if any(not landmark.decides_branch for clues in self._inputs for landmark in clues.landmarks):
@@ -127,6 +127,10 @@ class Plan:
     def _for_branches(self) -> Iterator[Recipe]:
         for intervals in combinations(self._sides):
             yield Recipe("one side of a branch", Values.SIGNED, intervals=intervals)
+        for name in list(self._usual_intervals)[:1]:
+            # A switch may choose between two whole models, so the second gets the other shapes too.
+            for recipe in self._for_shapes():
+                yield replace(recipe, purpose="one side of a branch", intervals={name: self._sides[name][1]})
         tested = [(name, axis, size) for name, axis, size in self._clues.tested_sizes if name in self._tensors]
         nearby = dict.fromkeys((name, axis, size + step) for name, axis, size in tested for step in (0, 1, -1))
         recipes = [

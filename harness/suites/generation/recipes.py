@@ -28,8 +28,9 @@ class Batch(Enum):
 
     USUAL = auto()
     SEVERAL = auto()
-    # As many as the model can cheaply take, which for a table is hundreds of rows.
+    # As many as the model can cheaply take, which for a table is hundreds of rows, and half of that.
     MANY = auto()
+    HALF_AS_MANY = auto()
 
 
 class Length(Enum):

@@ -27,9 +27,15 @@ _LONGEST_SPOKEN = 32
 # RoBERTa's positions start at 2.
 _SPARE_POSITIONS = 2
 _LARGEST_STRIDE = 128
+_HEAVY_WEIGHTS = 24 << 20
+_MOST_FRAMES = 32
 _MOST_ROWS = 256
 _MOST_TREE_ROWS = 512
 _MOST_CELLS = 1 << 16
+_MOST_CELLS_IN_NETWORK = 1 << 14
+# Each map takes the three bindings about a millisecond, so only a model that is slow to open gets many.
+_FEWEST_MAPS = 64
+_BYTES_FOR_EACH_MAP = 6 << 10
 # Rows times the bytes of weights that each goes through.
 _MOST_WORK = 1 << 30
 
@@ -79,20 +85,26 @@ class UsualSizes:
 
     def many_rows(self) -> int:
         """How many items the largest batch has."""
+        if Role.SOUND in self._roles and Role.STATE in self._roles:
+            return _MOST_FRAMES
         if not self._is_table:
-            return _SEVERAL
+            return 2 if self._weight_bytes > _HEAVY_WEIGHTS else _SEVERAL
         if self._has_tokens or self._decides_sizes:
             return _SEVERAL if self._decides_sizes else 8
         cells = sum(each.width for each in self._clues.inputs.values())
         rows = min(_MOST_TREE_ROWS if self._clues.splits else _MOST_ROWS, _MOST_CELLS // max(cells, 1))
         if self._clues.layers:
-            rows = min(rows, _MOST_WORK // max(self._weight_bytes, 1))
+            rows = min(rows, _MOST_WORK // max(self._weight_bytes, 1), _MOST_CELLS_IN_NETWORK // max(cells, 1))
+        if self._clues.gives_maps:
+            rows = min(rows, max(_FEWEST_MAPS, self._weight_bytes // _BYTES_FOR_EACH_MAP))
         # A power of two, so that a small change to the model does not change it.
         return max(1 << max(rows, 1).bit_length() - 1, 8)
 
     def _batch(self, name: str, batch: Batch, length: Length) -> int:
         if batch is Batch.MANY:
             return self.many_rows()
+        if batch is Batch.HALF_AS_MANY:
+            return max(self.many_rows() // 2, _SEVERAL)
         if batch is Batch.SEVERAL:
             return _SEVERAL
         # Many models take only one item, whatever they declare.

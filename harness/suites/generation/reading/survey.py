@@ -165,5 +165,6 @@ def _read_sizes(graph: Graph, influence: Influence, clues: ModelClues) -> None:
 def _read_whole_model(graph: Graph, clues: ModelClues) -> None:
     for node in graph.nodes:
         clues.layers += node.op in sizes.CONVOLUTIONS or node.op in sizes.PRODUCTS or node.op in ("LSTM", "GRU", "RNN")
+        clues.gives_maps |= node.op == "ZipMap"
         clues.selects_boxes |= node.op == "NonMaxSuppression"
         clues.has_half_floats |= node.op == "Cast" and node.integer("to") == TYPES["float16"].onnx_code

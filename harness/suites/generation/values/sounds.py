@@ -24,8 +24,11 @@ def draw_sound(request: Request) -> NDArray:
     voice = np.concatenate([_syllable(random) for _ in range(syllables + 1)])
     # From the middle of a syllable, so that even one frame is voiced.
     voice = np.resize(voice[_SYLLABLE // 3 :], request.count)
-    loudness = _LOUDNESS.get(request.recipe.values, 0.5)
-    return np.asarray((voice + bell(random, (request.count,)) * np.float32(0.004)) * np.float32(loudness))
+    voice = voice.reshape(-1, request.shape[-1])
+    # The first item is loud and clear. The others are quieter, down to a whisper, and noisier.
+    levels = np.ldexp(np.float32(_LOUDNESS.get(request.recipe.values, 0.5)), -(np.arange(len(voice)) % 7))
+    noise = np.array([0.004, 0.03, 0.2], np.float32)[np.arange(len(voice)) % 3]
+    return np.asarray((voice + bell(random, voice.shape) * noise[:, None]) * levels[:, None])
 
 
 def _syllable(random: np.random.Generator) -> NDArray:

@@ -13,7 +13,11 @@ from ort_parity.suites.generation.clues import Splits
 from ort_parity.suites.generation.recipes import Recipe, Values
 from ort_parity.suites.generation.values.request import Request
 
-_PATHS_FOR_EACH_ROW = 12
+# Each row is offered enough paths for every target to come up a few times, within these bounds.
+_OFFERS_OF_EACH_TARGET = 4
+_FEWEST_PATHS = 8
+_MOST_PATHS = 48
+_MOST_OFFERS = 8192
 _DEEPEST_PATH = 64
 # A larger batch repeats these rows.
 _MOST_CELLS = 1 << 20
@@ -33,14 +37,15 @@ def draw_tree_rows(
     has_threshold = (splits.columns >= 0) & (np.isfinite(splits.lows) | np.isfinite(splits.highs))
     targets = np.flatnonzero(has_threshold if is_on_thresholds else splits.ends_in_leaf)
     waiting = np.zeros(0, np.int64)
-    for _ in range(_PATHS_FOR_EACH_ROW if len(targets) else 0):
+    paths = min(max(_OFFERS_OF_EACH_TARGET * len(targets) // rows, _FEWEST_PATHS), _MOST_PATHS, _MOST_OFFERS // rows)
+    for _ in range(paths if len(targets) else 0):
         if len(waiting) < rows:
             waiting = np.concatenate([waiting, np.resize(random.permutation(targets), max(rows, len(targets)))])
         chosen = random.permutation(waiting[:rows])
         is_taken = ranges.take(chosen, pin=is_on_thresholds)
         # A path that did not suit its row is offered to another.
         waiting = np.concatenate([chosen[~is_taken][: rows // 2], waiting[rows:], chosen[~is_taken][rows // 2 :]])
-    table = ranges.values(random)
+    table = ranges.values(random, 1 if is_on_thresholds else 0.3)
     tables = {}
     for request in requests:
         first, width = request.clues.first_column, request.clues.width
@@ -85,8 +90,8 @@ class _Ranges:
         self._lows[is_possible], self._highs[is_possible] = lows[is_possible], highs[is_possible]
         return is_possible
 
-    def values(self, random: np.random.Generator) -> NDArray:
-        """A value from each range. Where it can, it lies near one of its column's thresholds, as real values do."""
+    def values(self, random: np.random.Generator, share_on_ends: float) -> NDArray:
+        """A value from each range: on one of its ends, or else near one of its column's thresholds if it can be."""
         splits = self._splits
         ends = np.where(np.isfinite(splits.lows), splits.lows, splits.highs)
         is_usable = np.isfinite(ends) & (splits.columns >= 0)
@@ -106,4 +111,6 @@ class _Ranges:
         floor = np.where(np.isfinite(lows), lows, np.minimum(least, highs) - margin)
         ceiling = np.where(np.isfinite(highs), highs, np.maximum(greatest, lows) + margin)
         anywhere = floor + (ceiling - floor) * random.random(lows.shape)
-        return np.asarray(np.where((near >= lows) & (near <= highs), near, anywhere))
+        inside = np.where((near >= lows) & (near <= highs), near, anywhere)
+        on_end = np.where(np.isinf(highs) | (np.isfinite(lows) & (random.random(lows.shape) < 0.5)), lows, highs)
+        return np.asarray(np.where(np.isfinite(on_end) & (random.random(lows.shape) < share_on_ends), on_end, inside))
