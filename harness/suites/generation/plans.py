@@ -17,7 +17,6 @@ from ort_parity.suites.generation.shapes import ShapeChooser
 _MOST_TESTED_SIZES = 6
 # Where a set holds only a row or so, this many more sets stand in for a large batch.
 _ROUNDS = 8
-_MORE_PICTURES = 3
 
 
 class Plan:
@@ -109,8 +108,8 @@ class Plan:
             for _ in range(3 if self._has_few_rows() else 1):
                 yield Recipe("values on and beside the graph's constants", Values.LANDMARKS, batch)
         if self._clues.selects_boxes and Role.IMAGE in self._roles:
-            for _ in range(_MORE_PICTURES):
-                yield Recipe("another picture")
+            for values in (Values.TYPICAL, Values.WIDE):
+                yield Recipe("another picture", values)
         if self._has_few_rows():
             yield from self._more_rows()
 

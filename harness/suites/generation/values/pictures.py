@@ -18,6 +18,7 @@ _LETTERS = (
     "111001111100111 111001111001111 101101111001001 111001010010010"
 )
 _GLYPHS = np.array([[cell == "1" for cell in letter] for letter in _LETTERS.split()]).reshape(-1, 5, 3)
+_STOP = [9, 10, 7, 8]
 _WHITE = (0.96, 0.96, 0.94)
 _DARK = (0.08, 0.07, 0.07)
 
@@ -55,7 +56,7 @@ def _picture(random: np.random.Generator, height: int, width: int, turn: int) ->
     if width >= 3 * height:
         canvas.line_of_text()
     else:
-        (canvas.street, canvas.portrait, canvas.page, canvas.clutter)[turn % 4]()
+        (canvas.street, canvas.portrait, canvas.clutter, canvas.page)[turn % 4]()
     pixels = canvas.pixels
     if pixels.shape[1:] == (height, width):
         return pixels
@@ -75,23 +76,21 @@ class _Canvas:
         self.pixels: NDArray = np.repeat(top + (bottom - top) * down, width, axis=2)
 
     def street(self) -> None:
-        """A stop sign, a traffic light, a face and a caption."""
+        """A stop sign, a traffic light and a person."""
         self._box(0.7, 0, 1, 1, (0.35, 0.35, 0.33))
-        y, x = 0.28 + self._number() * 0.06, 0.24 + self._number() * 0.06
-        self._box(y, x - 0.012, 0.9, x + 0.012, (0.55, 0.55, 0.55))
-        self._octagon(y, x, 0.2, _WHITE)
-        self._octagon(y, x, 0.185, (0.78, 0.06, 0.1))
-        self._text(y - 0.06, x - 0.15, y + 0.06, x + 0.17, _WHITE, letters=[9, 10, 7, 8])
+        self._stop_sign(0.28 + self._number() * 0.06, 0.24 + self._number() * 0.06, 0.2)
         self._box(0.05, 0.82, 0.41, 0.95, _DARK)
         for place, colour in enumerate(((0.95, 0.1, 0.1), (0.95, 0.75, 0.1), (0.1, 0.85, 0.4))):
             self._oval(0.115 + place * 0.115, 0.885, 0.045, 0.045, colour)
         self._person(0.52, 0.64, 0.14)
-        self._box(0.86, 0.02, 0.98, 0.5, _WHITE)
-        self._text(0.89, 0.04, 0.95, 0.48, _DARK)
+        self._caption()
 
     def portrait(self) -> None:
-        """A head and shoulders."""
-        self._person(0.36 + self._number() * 0.1, 0.42 + self._number() * 0.16, 0.2 + self._number() * 0.08)
+        """A head and shoulders, with a clock and a sign behind them."""
+        self._clock(0.17, 0.15, 0.13)
+        self._stop_sign(0.17, 0.85, 0.13)
+        self._person(0.44 + self._number() * 0.06, 0.47 + self._number() * 0.06, 0.19 + self._number() * 0.04)
+        self._caption()
 
     def page(self) -> None:
         """Lines of dark letters on white."""
@@ -115,6 +114,28 @@ class _Canvas:
                 self._oval(y, x, size * (0.4 + tall / 2), size * (0.4 + tall / 2), (red, green, blue))
             else:
                 self._box(y - size * tall, x - size * wide, y + size, x + size / 2, (red, green, blue))
+        self._stop_sign(0.2 + self._number() * 0.4, 0.78, 0.17)
+        self._clock(0.2 + self._number() * 0.4, 0.25, 0.18)
+        self._caption()
+
+    def _caption(self) -> None:
+        self._box(0.86, 0.02, 0.98, 0.5, _WHITE)
+        self._text(0.89, 0.04, 0.95, 0.48, _DARK)
+
+    def _stop_sign(self, y: float, x: float, size: float) -> None:
+        self._box(y, x - size * 0.06, 0.9, x + size * 0.06, (0.55, 0.55, 0.55))
+        self._octagon(y, x, size, _WHITE)
+        self._octagon(y, x, size * 0.92, (0.78, 0.06, 0.1))
+        self._text(y - size * 0.3, x - size * 0.75, y + size * 0.3, x + size * 0.85, _WHITE, _STOP)
+
+    def _clock(self, y: float, x: float, size: float) -> None:
+        self._oval(y, x, size, size, _DARK)
+        self._oval(y, x, size * 0.9, size * 0.9, _WHITE)
+        for down, across in ((0, 0.74), (0.37, 0.64), (0.64, 0.37)):
+            for tall, wide in ((down, across), (across, -down), (-down, -across), (-across, down)):
+                self._oval(y + size * tall, x + size * wide, size * 0.07, size * 0.07, _DARK)
+        self._box(y - size * 0.62, x - size * 0.04, y + size * 0.05, x + size * 0.04, _DARK)
+        self._box(y - size * 0.05, x, y + size * 0.05, x + size * 0.45, _DARK)
 
     def _person(self, y: float, x: float, size: float) -> None:
         tone = 0.75 + self._number() * 0.25

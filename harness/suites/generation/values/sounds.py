@@ -26,8 +26,8 @@ def draw_sound(request: Request) -> NDArray:
     voice = np.resize(voice[_SYLLABLE // 3 :], request.count)
     voice = voice.reshape(-1, request.shape[-1])
     # The first item is loud and clear. The others are quieter, down to a whisper, and noisier.
-    levels = np.ldexp(np.float32(_LOUDNESS.get(request.recipe.values, 0.5)), -(np.arange(len(voice)) % 7))
-    noise = np.array([0.004, 0.03, 0.2], np.float32)[np.arange(len(voice)) % 3]
+    levels = np.ldexp(np.float32(_LOUDNESS.get(request.recipe.values, 0.5)), -(np.arange(len(voice)) % 5))
+    noise = np.array([0.004, 0.02, 0.1], np.float32)[np.arange(len(voice)) % 3]
     return np.asarray((voice + bell(random, voice.shape) * noise[:, None]) * levels[:, None])
 
 
