@@ -3,7 +3,7 @@
 import ast
 import operator
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from enum import Enum, auto
 from functools import lru_cache
 
@@ -23,7 +23,7 @@ _OPERATORS: dict[type, Callable[[int, int], int]] = {
     ast.Div: operator.floordiv,
     ast.FloorDiv: operator.floordiv,
 }
-TOKEN_ROLES = (Role.INDICES, Role.TOKEN_TYPES, Role.POSITIONS, Role.MASK, Role.PADDING_MASK)
+_TOKEN_ROLES = (Role.INDICES, Role.TOKEN_TYPES, Role.POSITIONS, Role.MASK, Role.PADDING_MASK)
 
 
 class Axis(Enum):
@@ -42,6 +42,7 @@ class Axis(Enum):
     OTHER = auto()
 
 
+@lru_cache(maxsize=1024)
 def name_of(dimension: Dimension) -> str:
     """The dimension's name. It is empty for a size, a placeholder such as `?`, and no name."""
     if not isinstance(dimension, str) or _PLACEHOLDER.fullmatch(dimension):
@@ -49,6 +50,7 @@ def name_of(dimension: Dimension) -> str:
     return dimension
 
 
+@lru_cache(maxsize=1024)
 def is_anonymous(dimension: Dimension) -> bool:
     """Whether nobody chose a name for it."""
     name = name_of(dimension)
@@ -70,18 +72,23 @@ def evaluate(name: str, sizes: Mapping[str, int]) -> int:
     return _value_of(formula, sizes)
 
 
-def axes_of(name: str, role: Role, clues: InputClues, *, is_tokens: bool, has_past: bool) -> list[Axis]:
-    """What each axis of an input counts. `is_tokens` says that the model reads tokens, and `has_past` past keys."""
+def axes_of(name: str, role: Role, clues: InputClues, all_roles: Collection[Role]) -> list[Axis]:
+    """What each axis of an input counts. `all_roles` are those of the model's inputs."""
+    has_past = Role.PAST in all_roles
+    is_tokens = has_past or Role.INDICES in all_roles
     axes = []
     for index, dimension in enumerate(clues.shape):
         axis = _axis_by_name(name_of(dimension).lower(), is_tokens=is_tokens, has_past=has_past)
-        axis = axis or _axis_by_place(index, role, clues)
+        axis = axis or _axis_by_place(index, role, clues, is_tokens=is_tokens)
         # Beside tokens, a second axis that has no name most likely counts them too.
         if axis is Axis.OTHER and index == 1 and is_tokens and not isinstance(dimension, int):
             axis = Axis.TOKENS if is_anonymous(dimension) else axis
         is_last = index == len(clues.shape) - 1
-        if role is Role.SOUND and is_last:
+        is_other_mask = role in (Role.MASK, Role.PADDING_MASK) and not is_tokens
+        if is_last and (role is Role.SOUND or (is_other_mask and Role.SOUND in all_roles)):
             axis = Axis.SAMPLES
+        elif is_other_mask and Role.IMAGE in all_roles and index >= max(len(clues.shape) - 2, 1):
+            axis = Axis.WIDTH if is_last else Axis.HEIGHT
         elif axis in (Axis.TOKENS, Axis.PAST_TOKENS) and "encoder" in words_in(name):
             axis = Axis.ENCODER_TOKENS
         elif axis is Axis.TOKENS and role is Role.PAST:
@@ -108,12 +115,12 @@ def _axis_by_name(name: str, *, is_tokens: bool, has_past: bool) -> Axis | None:
         return Axis.ALL_TOKENS if "+" in name else Axis.PAST_TOKENS
     if "total" in words and (has_past or words & {"seq", "sequence"}):
         return Axis.ALL_TOKENS
-    if words & {"seq", "sequence", "tokens"} and (is_tokens or has_past):
+    if words & {"seq", "sequence", "tokens"} and is_tokens:
         return Axis.TOKENS
     return None
 
 
-def _axis_by_place(index: int, role: Role, clues: InputClues) -> Axis:
+def _axis_by_place(index: int, role: Role, clues: InputClues, *, is_tokens: bool) -> Axis:
     shape = clues.shape
     rank = len(shape)
     if role is Role.IMAGE:
@@ -129,18 +136,18 @@ def _axis_by_place(index: int, role: Role, clues: InputClues) -> Axis:
         return Axis.TOKENS
     if index == 0:
         return Axis.BATCH
-    return Axis.TOKENS if role in TOKEN_ROLES else Axis.OTHER
+    return Axis.TOKENS if is_tokens and role in _TOKEN_ROLES else Axis.OTHER
 
 
 @lru_cache(maxsize=256)
 def _parse(name: str) -> ast.expr | None:
     if len(name) > _LONGEST_FORMULA or not re.fullmatch(r"[\w\s()]+([-+*/]+[\w\s()]+)+", name, re.ASCII):
         return None
-    # A hyphen between two words is more likely part of a name, as in `batch-size`.
-    if re.fullmatch(r"[A-Za-z_]+(-[A-Za-z_]+)+", name) or re.search(r"\b\d+[A-Za-z_]", name):
+    # A hyphen or a slash between two words is more likely part of a name, as in `batch-size`.
+    if re.fullmatch(r"\w+([-/][A-Za-z_]\w*)+", name) or re.search(r"\b\d+[A-Za-z_]", name):
         return None
     try:
-        formula = ast.parse(name.strip(), mode="eval").body
+        formula = ast.parse(name.replace("floor(", "(").strip(), mode="eval").body
     except SyntaxError:
         return None
     return formula if _is_arithmetic(formula) else None

@@ -1,15 +1,16 @@
 """Decides which sets a model calls for."""
 
 import itertools
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
 
+from ort_parity.core.values.data import Shape
 from ort_parity.core.values.element_types import TYPES
 from ort_parity.core.values.value_types import TensorType
 from ort_parity.suites.generation.branches import Interval, branch_constants, combinations, sides_of
-from ort_parity.suites.generation.clues import ModelClues, Role
+from ort_parity.suites.generation.clues import Role
 from ort_parity.suites.generation.dimensions import Axis
 from ort_parity.suites.generation.recipes import Batch, Length, Recipe, Values
 from ort_parity.suites.generation.shapes import ShapeChooser
@@ -22,9 +23,16 @@ _ROUNDS = 8
 class Plan:
     """The recipes for the inputs that are to be generated."""
 
-    def __init__(self, tensors: Mapping[str, TensorType], chooser: ShapeChooser, given: Mapping[str, tuple[int, ...]]):
-        """`tensors` are those inputs, and `given` the shapes that are not for the recipes to choose."""
-        self._clues: ModelClues = chooser.clues
+    def __init__(
+        self,
+        tensors: Mapping[str, TensorType],
+        chooser: ShapeChooser,
+        given: Mapping[str, Shape],
+        ranged: Container[str],
+    ) -> None:
+        """`tensors` are those inputs. The user has fixed the shapes in `given`, and the ranges of those in `ranged`."""
+        self._unranged = {name: tensor for name, tensor in tensors.items() if name not in ranged and "" not in ranged}
+        self._clues = chooser.clues
         self._chooser = chooser
         self._given = given
         self._tensors = tensors
@@ -73,12 +81,11 @@ class Plan:
         if self._has_trees():
             yield Recipe("rows that reach many leaves", Values.LEAVES, Batch.MANY)
         # This has the typical shapes, so that a model which takes no others still gets two sets.
-        if self._roles & {Role.NUMBERS, Role.IMAGE}:
-            yield Recipe("both signs", Values.SIGNED, is_padded=True)
-        else:
-            yield Recipe("other values", Values.SIGNED, is_padded=True)
-        if self._roles & {Role.NUMBERS, Role.IMAGE, Role.SOUND}:
+        yield Recipe("both signs" if self._has_free_numbers() else "other values", Values.SIGNED, is_padded=True)
+        if self._has_free_numbers():
             yield Recipe("wide magnitudes", Values.WIDE, Batch.HALF_AS_MANY if self._has_trees() else Batch.USUAL)
+        elif self._roles & {Role.NUMBERS, Role.IMAGE, Role.SOUND}:
+            yield Recipe("other values", Values.WIDE)
         if self._needs_bytes():
             yield Recipe("pixels up to 255", Values.BYTES)
 
@@ -86,7 +93,7 @@ class Plan:
         is_many = self._chooser.usual.many_rows() > 8 and Role.SOUND not in self._roles
         if self._changes_shapes(Recipe("", batch=Batch.MANY)) and not self._has_trees():
             yield Recipe("many rows" if is_many else "a larger batch", batch=Batch.MANY, is_padded=True)
-            if is_many and Role.NUMBERS in self._roles:
+            if is_many and self._has_free_numbers():
                 yield Recipe("many rows of wide magnitudes", Values.WIDE, Batch.HALF_AS_MANY)
         for recipe in (
             Recipe("a first step, with no past", length=Length.PROMPT),
@@ -108,7 +115,7 @@ class Plan:
             for _ in range(3 if self._has_few_rows() else 1):
                 yield Recipe("values on and beside the graph's constants", Values.LANDMARKS, batch)
         if self._clues.selects_boxes and Role.IMAGE in self._roles:
-            for values in (Values.TYPICAL, Values.WIDE):
+            for values in (Values.TYPICAL, Values.BYTES if self._needs_bytes() else Values.WIDE):
                 yield Recipe("another picture", values)
         if self._has_few_rows():
             yield from self._more_rows()
@@ -118,7 +125,7 @@ class Plan:
             for _ in range(_ROUNDS):
                 yield Recipe("rows that reach many leaves", Values.LEAVES)
                 yield Recipe("rows on and beside the trees' thresholds", Values.THRESHOLDS)
-                yield Recipe("wide magnitudes", Values.WIDE)
+                yield Recipe("wide magnitudes" if self._has_free_numbers() else "other values", Values.WIDE)
         elif any(clues.categories or clues.keys or clues.examples is not None for clues in self._inputs):
             for _ in range(_ROUNDS):
                 yield Recipe("typical values")
@@ -142,6 +149,17 @@ class Plan:
     def _has_trees(self) -> bool:
         return any(clues.feeds_trees for clues in self._inputs)
 
+    def _has_free_numbers(self) -> bool:
+        """Whether any input may have either sign and any magnitude."""
+        for name, tensor in self._unranged.items():
+            role, clues = self._chooser.roles[name], self._clues.inputs[name]
+            is_listed = len(clues.categories.keys() | clues.index_ranges.keys()) == clues.width
+            if role is Role.NUMBERS and not is_listed and clues.largest_safe is None:
+                return True
+            if role is Role.IMAGE and TYPES[tensor.element].kind == "float":
+                return True
+        return False
+
     def _has_few_rows(self) -> bool:
         """Whether this is a table's row or two, in a model that takes no more at once."""
         if any(len(clues.shape) > 2 for clues in self._inputs):
@@ -151,7 +169,7 @@ class Plan:
         return is_one_row or layout.sizes.get(Axis.BATCH, 1) < 3
 
     def _needs_bytes(self) -> bool:
-        for name, tensor in self._tensors.items():
+        for name, tensor in self._unranged.items():
             is_float_image = self._chooser.roles[name] is Role.IMAGE and TYPES[tensor.element].kind == "float"
             if is_float_image and np.isnan(self._clues.inputs[name].spreads).all():
                 return True

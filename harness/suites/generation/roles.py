@@ -28,11 +28,14 @@ def choose_roles(tensors: Mapping[str, TensorType], clues: ModelClues) -> dict[s
         for name, role in roles.items():
             if role is Role.NUMBERS and TYPES[tensors[name].element].kind == "float" and _is_mono(clues.inputs[name]):
                 roles[name] = Role.SOUND
-    # Without what they describe, these are numbers like any other.
-    for role, described in ((Role.IMAGE_SIZE, Role.IMAGE), (Role.HAS_PAST, Role.PAST)):
-        if described not in roles.values():
-            for name in [name for name in roles if roles[name] is role]:
-                roles[name] = Role.FLAG if tensors[name].element == "bool" else Role.NUMBERS
+    # Without what they describe, these are inputs like any other.
+    pasts = [clues.inputs[name].shape for name, role in roles.items() if role is Role.PAST]
+    can_past_be_empty = any(not isinstance(size, int) for shape in pasts for size in shape[1:])
+    for name, role in roles.items():
+        if role is Role.IMAGE_SIZE and Role.IMAGE not in roles.values():
+            roles[name] = Role.NUMBERS
+        if role is Role.HAS_PAST and not can_past_be_empty:
+            roles[name] = Role.FLAG
     return roles
 
 
@@ -60,7 +63,8 @@ def _role_of(words: set[str], element: str, clues: InputClues) -> Role:
         return Role.PADDING_MASK if words & {"padding", "pad"} else Role.MASK
     if kind == "bool":
         return Role.HAS_PAST if words & {"cache", "past"} else Role.FLAG
-    if words & {"past", "cache"} and len(clues.shape) >= 3:
+    # A forecaster's `past_values` are no such thing.
+    if words & {"past", "cache"} and len(clues.shape) >= (3 if words & {"key", "cache"} else 4):
         return Role.PAST
     if _is_image(words, element, clues) and not clues.index_ranges:
         return Role.IMAGE
@@ -69,8 +73,10 @@ def _role_of(words: set[str], element: str, clues: InputClues) -> Role:
             return Role.SAMPLE_RATE
         if words & {"size", "sizes", "shape", "hw"} and clues.shape[-1:] == (2,):
             return Role.IMAGE_SIZE
+    if _is_mono(clues) and words & _SOUND_WORDS and (kind == "float" or element == "int16"):
+        return Role.SOUND
     if kind == "float":
-        return _role_of_floats(words, element, clues)
+        return _role_of_floats(words, clues)
     return _role_of_integers(words, clues)
 
 
@@ -88,12 +94,12 @@ def _role_of_integers(words: set[str], clues: InputClues) -> Role:
     return Role.NUMBERS
 
 
-def _role_of_floats(words: set[str], element: str, clues: InputClues) -> Role:
+def _role_of_floats(words: set[str], clues: InputClues) -> Role:
     if len(clues.index_ranges) == clues.width:
         return Role.INDICES
     if words & _STATE_WORDS and len(clues.shape) == 3:
         return Role.STATE
-    if _is_mono(clues) and (words & _SOUND_WORDS or clues.convolved_axes == 1):
+    if _is_mono(clues) and clues.convolved_axes == 1:
         return Role.SOUND
     if _is_short(clues) and words & {"threshold", "thresh", "conf"}:
         return Role.SCORE_THRESHOLD

@@ -69,7 +69,7 @@ class _Generator:
     def default_sets(self, loaded: Mapping[str, Data] | None) -> list[InputSet]:
         """As many sets as the model calls for and the limits allow, with no two alike."""
         given = self._given_shapes(loaded)
-        recipes = Plan(self._wanted(loaded), self._chooser, given).recipes()
+        recipes = self._plan(loaded, given).recipes()
         typical_bytes = self._bytes_of(self._chooser.layout(recipes[0], given))
         if typical_bytes > LARGE_INPUTS or self._weight_bytes > LARGE_WEIGHTS:
             return self.exactly(1, loaded)
@@ -86,7 +86,7 @@ class _Generator:
     def exactly(self, count: int, loaded: Mapping[str, Data] | None) -> list[InputSet]:
         """This many sets. Two are alike only if the inputs have too few values to go round."""
         given = self._given_shapes(loaded)
-        plan = Plan(self._wanted(loaded), self._chooser, given)
+        plan = self._plan(loaded, given)
         sizes = [self._bytes_of(self._chooser.layout(recipe, given)) for recipe in plan.recipes()]
         needed = sum(itertools.islice(itertools.cycle(sizes), count))
         require_room(needed, "The inputs", "Give smaller --input-shapes or --dim, or fewer --iterations.")
@@ -104,10 +104,13 @@ class _Generator:
         given = self._given_shapes(loaded)
         if not self._wanted(loaded):
             return InputSet("typical values", dict(loaded))
-        recipe = replace(Plan(self._wanted(loaded), self._chooser, given).typical(), repeat=index)
+        recipe = replace(self._plan(loaded, given).typical(), repeat=index)
         layout = self._chooser.layout(recipe, given)
         require_room(self._bytes_of(layout) * (index + 1), "The inputs", "Give smaller --input-shapes or --dim.")
         return self._make(recipe, layout, loaded)
+
+    def _plan(self, loaded: Mapping[str, Data] | None, given: Mapping[str, Shape]) -> Plan:
+        return Plan(self._wanted(loaded), self._chooser, given, self._spec.val_range)
 
     def _make(self, recipe: Recipe, layout: Layout, loaded: Mapping[str, Data] | None) -> InputSet:
         if loaded is not None:

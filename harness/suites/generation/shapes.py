@@ -1,14 +1,16 @@
 """Chooses a shape for each generated input. One name means one size, and related dimensions agree."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ort_parity.core.values.data import Shape
 from ort_parity.core.values.value_types import ContainerType, Dimension, TensorType, ValueType
 from ort_parity.errors import InputError, choices_remedy
 from ort_parity.suites.generation.clues import ModelClues, Role
 from ort_parity.suites.generation.dimensions import Axis, axes_of, evaluate, is_anonymous, name_of, terms_of
-from ort_parity.suites.generation.recipes import Recipe
+from ort_parity.suites.generation.recipes import Length, Recipe
 from ort_parity.suites.generation.roles import words_in
 from ort_parity.suites.generation.usual_sizes import UsualSizes
 
@@ -83,12 +85,8 @@ class ShapeChooser:
         self.clues = clues
         self.roles = roles
         self.dims = dims
-        is_tokens = Role.INDICES in roles.values() or Role.MASK in roles.values()
-        has_past = Role.PAST in roles.values()
-        self.axes = {
-            name: axes_of(name, roles[name], each, is_tokens=is_tokens, has_past=has_past)
-            for name, each in clues.inputs.items()
-        }
+        all_roles = set(roles.values())
+        self.axes = {name: axes_of(name, roles[name], each, all_roles) for name, each in clues.inputs.items()}
         self.usual = UsualSizes(clues, roles, self.axes, weight_bytes)
         measured = {name: self._measured_axis(name) for name, role in roles.items() if role is Role.LENGTHS}
         self._measured = {name: place for name, place in measured.items() if place}
@@ -124,6 +122,13 @@ class ShapeChooser:
         return min(candidates)[1] if candidates else None
 
 
+class _OpenAxis(NamedTuple):
+    input: str
+    place: int
+    dimension: Dimension
+    axis: Axis
+
+
 class _Sizes:
     """The sizes of one set: first those that are stated, and then the recipe's."""
 
@@ -134,7 +139,7 @@ class _Sizes:
         self._by_axis: dict[Axis, int] = {}
         self._by_place = dict(recipe.sizes)
         self._open = [
-            (name, index, dimension, chooser.axes[name][index])
+            _OpenAxis(name, index, dimension, chooser.axes[name][index])
             for name, clues in chooser.clues.inputs.items()
             for index, dimension in enumerate(clues.shape)
             if not isinstance(dimension, int)
@@ -181,15 +186,20 @@ class _Sizes:
 
     def _share_tokens(self) -> tuple[int, int]:
         """How many tokens are past, and how many new. Together they are all the tokens."""
-        names = {axis: {name_of(each[2]) for each in self._open if each[3] is axis} - {""} for axis in Axis}
+        names: dict[Axis, set[str]] = defaultdict(set)
+        for each in self._open:
+            names[each.axis] |= {name_of(each.dimension)} - {""}
         in_formulas = {term for name in names[Axis.ALL_TOKENS] for term in terms_of(name) if "past" in term.lower()}
         past = self._by_axis.get(Axis.PAST_TOKENS)
         for term in sorted(in_formulas & self._by_name.keys()):
             past = self._by_name[term]
         tokens, total = self._by_axis.get(Axis.TOKENS), self._by_axis.get(Axis.ALL_TOKENS)
-        has_past = bool(in_formulas) or any(each[3] is Axis.PAST_TOKENS for each in self._open)
+        has_past = bool(in_formulas) or any(each.axis is Axis.PAST_TOKENS for each in self._open)
         # A mask that is as long as the new tokens leaves no room for past ones.
         if past is None and (not has_past or names[Axis.ALL_TOKENS] & names[Axis.TOKENS]):
+            past = 0
+        # Several stated tokens are most likely a prompt.
+        if past is None and total is None and (tokens or 0) > 1 and self._recipe.length is Length.USUAL:
             past = 0
         if tokens is None:
             is_one_step = any(name.replace(" ", "").endswith("+1") for name in names[Axis.ALL_TOKENS])
@@ -223,7 +233,8 @@ class _Sizes:
         elif axis is Axis.TOKENS and Axis.TOKENS not in self._by_axis:
             size = self._tokens
         else:
-            size = self._usual(axis, name, label)
+            size = self._usual(axis, name)
+            self._by_axis.setdefault(axis, size)
         if label:
             self._by_name[label] = size
         return size
@@ -232,20 +243,17 @@ class _Sizes:
         for other, index, dimension, _ in self._open:
             if dimension == term:
                 return self._size_of(other, index, dimension)
-        return self._by_name.setdefault(term, self._usual(axis, name, term))
+        return self._by_name.setdefault(term, self._usual(axis, name))
 
-    def _usual(self, axis: Axis, name: str = "", label: str = "") -> int:
+    def _usual(self, axis: Axis, name: str = "") -> int:
         inputs = self._chooser.clues.inputs
-        name = name or next((each[0] for each in self._open if each[3] is axis), next(iter(inputs)))
+        name = name or next((each.input for each in self._open if each.axis is axis), next(iter(inputs)))
         rates = [
             int(interval.low)
             for input, interval in self._recipe.intervals.items()
             if self._chooser.roles[input] is Role.SAMPLE_RATE and 0 < interval.low <= _HIGHEST_SAMPLE_RATE
         ]
-        if axis is Axis.BATCH:
-            # Where one input calls it a batch, it is one in all.
-            label = " ".join(name_of(each[2]) for each in self._open if each[3] is Axis.BATCH)
-        return self._chooser.usual.size(axis, label, inputs[name], self._recipe, (*rates, _USUAL_SAMPLE_RATE)[0])
+        return self._chooser.usual.size(axis, inputs[name], self._recipe, (*rates, _USUAL_SAMPLE_RATE)[0])
 
 
 def _only_input(tensors: Mapping[str, TensorType]) -> str:

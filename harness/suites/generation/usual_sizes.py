@@ -27,6 +27,7 @@ _LONGEST_SPOKEN = 32
 # RoBERTa's positions start at 2.
 _SPARE_POSITIONS = 2
 _LARGEST_STRIDE = 128
+_FEWEST_TOKENS = 8
 _HEAVY_WEIGHTS = 24 << 20
 _MOST_FRAMES = 32
 _MOST_ROWS = 256
@@ -52,17 +53,22 @@ class UsualSizes:
         open_axes = [_open_axes(clues.inputs[name], axes[name]) for name in axes]
         self._has_past = any(Axis.PAST_TOKENS in each for each in open_axes) or Role.PAST in self._roles
         self._most_other_axes = max((each.count(Axis.OTHER) for each in open_axes), default=0)
-        self._has_high_rank = any(len(each.shape) > 2 for each in clues.inputs.values())
-        self._is_table = not self._has_high_rank and Role.SOUND not in self._roles
-        self._has_tokens = any(Axis.TOKENS in each for each in axes.values())
+        self._names_batch = any("batch" in str(each.shape).lower() for each in clues.inputs.values())
+        has_high_rank = any(len(each.shape) > 2 for each in clues.inputs.values())
+        self._is_table = not has_high_rank and Role.SOUND not in self._roles
+        # A few indices in a row are more likely a user and an item than a sentence.
+        self._has_tokens = any(
+            Axis.TOKENS in axes[name] and each.shape[-1] not in range(_FEWEST_TOKENS)
+            for name, each in clues.inputs.items()
+        )
         self._decides_sizes = any(each.largest_safe is not None for each in clues.inputs.values())
 
-    def size(self, axis: Axis, name: str, clues: InputClues, recipe: Recipe, sample_rate: int) -> int:
-        """The size for an axis of an input with these clues. `name` is the dimension's."""
+    def size(self, axis: Axis, clues: InputClues, recipe: Recipe, sample_rate: int) -> int:
+        """The size for an axis of an input with these clues."""
         length = Length.USUAL if recipe.length is Length.PROMPT else recipe.length
         match axis:
             case Axis.BATCH:
-                return self._batch(name, recipe.batch, length)
+                return self._batch(recipe.batch, length)
             case Axis.CHANNELS:
                 return _CHANNELS
             case Axis.HEIGHT:
@@ -100,7 +106,7 @@ class UsualSizes:
         # A power of two, so that a small change to the model does not change it.
         return max(1 << max(rows, 1).bit_length() - 1, 8)
 
-    def _batch(self, name: str, batch: Batch, length: Length) -> int:
+    def _batch(self, batch: Batch, length: Length) -> int:
         if batch is Batch.MANY:
             return self.many_rows()
         if batch is Batch.HALF_AS_MANY:
@@ -108,7 +114,7 @@ class UsualSizes:
         if batch is Batch.SEVERAL:
             return _SEVERAL
         # Many models take only one item, whatever they declare.
-        if "batch" in name.lower() or not self._is_table or self._has_tokens or length is Length.SHORT:
+        if self._names_batch or not self._is_table or self._has_tokens or length is Length.SHORT:
             return 1
         return _FREE_SIZE
 

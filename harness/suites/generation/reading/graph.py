@@ -85,6 +85,8 @@ class Graph:
         # A tensor that comes out of an If has one for each branch.
         self.producers: dict[str, list[Node]] = defaultdict(list)
         self.consumers: dict[str, list[Node]] = defaultdict(list)
+        # False if it is too large, or nested too deeply, to be read to the end.
+        self.is_complete = True
         self._model = model
         self._functions = {(each.domain, each.name, each.overload): each for each in model.functions}
         self._is_custom: dict[tuple[str, str], bool] = {}
@@ -139,19 +141,20 @@ class Graph:
     ) -> None:
         """`names` gives the unique name of each tensor in a subgraph or a function. In the main graph, it is None."""
         for proto in protos:
-            if len(self.nodes) + self._scopes > _MOST_NODES:
+            if len(self.nodes) + self._scopes > _MOST_NODES or depth > _DEEPEST_NESTING:
+                self.is_complete = False
                 return
             node = Node(proto.op_type, proto.input[:], proto.output[:], proto, callers)
             if names is not None:
                 node.inputs = [names.get(name, name) for name in node.inputs]
                 node.outputs = [self._renamed(name, names) for name in node.outputs]
             function = self._functions.get((proto.domain, proto.op_type, proto.overload)) if self._functions else None
-            if function is not None and depth < _DEEPEST_NESTING:
+            if function is not None:
                 self._add_call(node, function, depth + 1)
             elif proto.domain and self._needs_library(proto):
                 self._add(Node(CUSTOM, node.inputs, node.outputs))
             else:
-                if node.op in _WITH_SUBGRAPHS and depth < _DEEPEST_NESTING:
+                if node.op in _WITH_SUBGRAPHS:
                     for attribute in ("then_branch", "else_branch") if node.op == "If" else ("body",):
                         self._add_subgraph(node, node.attribute(attribute).g, names, depth + 1)
                 self._add(node)

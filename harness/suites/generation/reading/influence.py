@@ -3,7 +3,8 @@
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
-from ort_parity.suites.generation.reading.graph import CUSTOM, LOOP_CONDITION, Graph
+from ort_parity.core.values.element_types import BY_ONNX_CODE
+from ort_parity.suites.generation.reading.graph import CUSTOM, LOOP_CONDITION, Graph, Node
 
 _Slots = Mapping[str, tuple[int, ...]]
 
@@ -56,7 +57,7 @@ def read_influence(graph: Graph) -> Influence:
         sizes=_upstream(graph, _in_slots(graph, SIZE_SLOTS), _BOUNDED),
         loops=_upstream(graph, _in_slots(graph, {LOOP_CONDITION: (0,)}), _SHAPE_ONLY),
         indices=_upstream(graph, _in_slots(graph, _INDEX_SLOTS), {*_BOUNDED, "Mod"}),
-        divisors=_upstream(graph, _in_slots(graph, {"Div": (1,), "Mod": (1,)}), _BOUNDED),
+        divisors=_upstream(graph, _in_slots(graph, {"Div": (1,), "Mod": (1,)}), _BOUNDED, of_integers=True),
         branches=_upstream(graph, _in_slots(graph, {"If": (0,)}), _SHAPE_ONLY),
         custom_ops=_upstream(graph, to_custom_ops, _BOUNDED),
     )
@@ -66,13 +67,13 @@ def _in_slots(graph: Graph, slots: _Slots) -> list[str]:
     return [node.input(slot) for node in graph.nodes if node.op in slots for slot in slots[node.op]]
 
 
-def _upstream(graph: Graph, names: Iterable[str], stops: Collection[str]) -> set[str]:
+def _upstream(graph: Graph, names: Iterable[str], stops: Collection[str], *, of_integers: bool = False) -> set[str]:
     """These tensors, and those that they are made from, but not through the ops in `stops`."""
     found = set(names)
     waiting = list(found)
     while waiting:
         for node in graph.producers.get(waiting.pop(), ()):
-            if node.op in stops:
+            if node.op in stops or (of_integers and _makes_floats(node)):
                 continue
             # The second input of CastLike gives only a type, and the condition of If only a choice.
             for name in node.inputs[: {"CastLike": 1, "If": 0}.get(node.op)]:
@@ -80,3 +81,8 @@ def _upstream(graph: Graph, names: Iterable[str], stops: Collection[str]) -> set
                     found.add(name)
                     waiting.append(name)
     return found - {""}
+
+
+def _makes_floats(node: Node) -> bool:
+    element = BY_ONNX_CODE.get(node.integer("to")) if node.op == "Cast" else None
+    return node.op == "DequantizeLinear" or (element is not None and element.kind == "float")

@@ -111,8 +111,17 @@ def tested_size(graph: Graph, comparison: Node) -> tuple[str, int, int] | None:
                 continue
             shape, axis = measuring, int(index.flat[0])
         if shape.op == "Shape":
-            return shape.input(0), shape.integer("start") + axis, int(size.flat[0])
+            return _same_shaped_source(graph, shape.input(0)), shape.integer("start") + axis, int(size.flat[0])
     return None
+
+
+def _same_shaped_source(graph: Graph, name: str) -> str:
+    for _ in range(_MOST_STEPS):
+        node = graph.only_producer(name)
+        if not node or node.op not in _KEEP_SHAPE:
+            break
+        name = node.input(0)
+    return name
 
 
 def _first_users(graph: Graph, name: str) -> Iterator[Node]:

@@ -24,6 +24,8 @@ _MALFORMED = (ValueError, TypeError, LookupError, ArithmeticError)
 # Following a node costs about as much as this many of its columns do.
 _COLUMNS_FOR_EACH_NODE = 1000
 _MOST_COLUMNS_FOLLOWED = 4_000_000
+_MOST_STEPS = 64
+_MOST_COLUMNS = 1 << 20
 _MOST_CONVOLVED_INPUTS = 4
 # How large a value that decides a size may be: alone, and among several, which may be multiplied.
 _LARGEST_SCALAR = 256
@@ -44,13 +46,17 @@ def read_clues(
         clues = ModelClues({})
         first_column = 0
         for name, shape in shapes.items():
-            keys = _keys(graph, name, types[name])
+            widest = WIDEST if first_column < _MOST_COLUMNS else 1
+            keys = _keys(graph, name, types[name])[:widest]
             last = stated.get(name, shape)[-1] if shape else 1
             size = len(keys) or (last if isinstance(last, int) else dims.get(name_of(last), 1))
-            width = size if 0 < size <= WIDEST else 1
+            width = size if 0 < size <= widest else 1
             clues.inputs[name] = InputClues((width,) if keys else shape, width, first_column, keys=keys)
             first_column += width
         _follow_inputs(graph, influence, tensors, clues)
+        if not graph.is_complete:
+            # Any input might decide a size in the part that was not read.
+            influence.sizes.update(tensors)
         for name, tensor in tensors.items():
             _note_influence(name, tensor, influence, clues.inputs[name])
         _read_sizes(graph, influence, clues)
@@ -92,7 +98,7 @@ def _keys(graph: Graph, name: str, type: ValueType) -> list[int] | list[str]:
         return []
     keys = sizes.map_keys(graph, name)
     is_of_type = all(isinstance(key, {"string": str, "int64": int}.get(type.key, ())) for key in keys)
-    return keys if is_of_type and len(set(keys)) == len(keys) <= WIDEST else []
+    return keys if is_of_type and len(set(keys)) == len(keys) else []
 
 
 def _follow_inputs(graph: Graph, influence: Influence, tensors: Mapping[str, TensorType], clues: ModelClues) -> None:
@@ -102,11 +108,13 @@ def _follow_inputs(graph: Graph, influence: Influence, tensors: Mapping[str, Ten
         is_whole = TYPES[tensors[name].element].kind in ("int", "uint")
         columns = each.first_column + np.arange(each.width)
         traces[name] = trace_of(columns, 2 if each.keys else len(each.shape), is_whole=is_whole)
+    steps = dict.fromkeys(traces, 0)
     effort = 0
     for node in graph.nodes:
         if traces.keys().isdisjoint(node.inputs):
             continue
         incoming = [traces.get(name) for name in node.inputs]
+        step = 1 + min(steps[name] for name in node.inputs if name in steps)
         effort += _COLUMNS_FOR_EACH_NODE + sum(len(trace) for trace in incoming if trace)
         if effort > _MOST_COLUMNS_FOLLOWED:
             break
@@ -116,8 +124,8 @@ def _follow_inputs(graph: Graph, influence: Influence, tensors: Mapping[str, Ten
                     reader.read(node, slot, trace)
         with suppress(*_MALFORMED):
             for name, trace in zip(node.outputs, follow(node, incoming, graph), strict=False):
-                if name and trace:
-                    traces.setdefault(name, trace)
+                if name and trace and name not in traces and step < _MOST_STEPS:
+                    traces[name], steps[name] = trace, step
                     if node.op == "Scaler":
                         reader.read_scale(trace)
     if reader.ensembles:

@@ -3,8 +3,9 @@
 import numpy as np
 
 from ort_parity.core.values.arrays import NDArray
+from ort_parity.suites.generation.clues import Role
 from ort_parity.suites.generation.dimensions import Axis
-from ort_parity.suites.generation.recipes import Values
+from ort_parity.suites.generation.recipes import Length, Values
 from ort_parity.suites.generation.values.numbers import bell, uniform
 from ort_parity.suites.generation.values.request import Request
 
@@ -13,14 +14,17 @@ _SCORE_THRESHOLDS = (0.05, 0.001, 0.25, 0.01, 0.5)
 
 
 def draw_mask(request: Request) -> NDArray:
-    """Ones, with zeros at the ends of the rows if the recipe has padding."""
+    """Ones, with zeros for any padding: at the ends of the rows, or at the start of a decoder's past."""
     length = request.shape[-1] if request.shape else 1
     rows = request.count // max(length, 1)
-    # Padding between the past tokens and the new ones is nothing that a decoder meets.
-    is_padded = request.recipe.is_padded and not request.layout.sizes[Axis.PAST_TOKENS]
-    kept = _unpadded(rows, length) if is_padded else np.full(rows, length)
-    if is_padded and rows == 1:
-        kept = np.array([length - length // 4 - (2 <= length < 4)])
+    if not request.recipe.is_padded:
+        return np.ones((rows, length), bool)
+    past = min(request.layout.sizes[Axis.PAST_TOKENS], length)
+    paddable = past or length
+    # A lone row is padded as the second of three would be.
+    kept = _unpadded(3, paddable)[1:2] if rows == 1 else _unpadded(rows, paddable)
+    if past:
+        return np.asarray(np.arange(length) >= past - kept[:, None])
     return np.asarray(np.arange(length) < kept[:, None])
 
 
@@ -62,10 +66,11 @@ def draw_flags(request: Request) -> NDArray:
 
 
 def draw_state(request: Request) -> NDArray:
-    """Small numbers of both signs. Beside loaded inputs, the first set has the zeros that a stream starts with."""
+    """Numbers of both signs. Beside loaded inputs, the first set has the zeros that a stream starts with."""
     if request.has_loaded and request.recipe.turn == 0:
         return np.zeros(request.count, np.float32)
-    return bell(request.random, (request.count,), request.element) / 4
+    spread = 0.25 if request.role is Role.STATE else 1 + (request.recipe.values is not Values.TYPICAL)
+    return bell(request.random, (request.count,), request.element) * spread
 
 
 def draw_image_size(request: Request) -> NDArray:
@@ -75,10 +80,12 @@ def draw_image_size(request: Request) -> NDArray:
 
 
 def draw_factors(request: Request) -> NDArray:
-    """Numbers a little under 1, and in the first set 1 itself."""
+    """Numbers near 1, and in the first set 1 itself."""
     if request.recipe.turn == 0:
         return np.ones(request.count)
-    return 0.625 + uniform(request.random, (request.count,)) * 0.375
+    # A low speed makes speech several times longer, so only short inputs get one.
+    low, high = (0.25, 0.35) if request.recipe.length is Length.SHORT else (0.625, 1.25)
+    return low + uniform(request.random, (request.count,)) * (high - low)
 
 
 def draw_score_threshold(request: Request) -> NDArray:

@@ -23,6 +23,7 @@ CONTAINER_ITEMS = 3
 _FOR_TREES = (Values.LEAVES, Values.THRESHOLDS, Values.MISSING, Values.UNKNOWN)
 
 
+@np.errstate(all="ignore")
 def make_values(
     types: Mapping[str, ValueType],
     chooser: ShapeChooser,
@@ -38,6 +39,8 @@ def make_values(
         tensor = tensor_inside(type)
         assert tensor
         role, clues, shape = chooser.roles[name], chooser.clues.inputs[name], layout.shapes[name]
+        if clues.keys:
+            shape = (len(clues.keys),)
         random = _random_for(spec.seed, recipe, name)
         requests[name] = Request(
             name, tensor.element, shape, role, clues, chooser.clues, recipe, layout, random, has_loaded
@@ -85,7 +88,7 @@ def _map(key_type: str, request: Request, bounds: tuple[float, float] | None, tr
         keys = TEXTS[:CONTAINER_ITEMS] if key_type == "string" else np.arange(CONTAINER_ITEMS, dtype=key_type)
         return map_of(from_numpy(keys), draw_tensor(_plain(request, CONTAINER_ITEMS), bounds, None))
     keys = np.array(known, object if key_type == "string" else key_type)
-    values = to_numpy(draw_tensor(replace(request, shape=(len(keys),)), bounds, tree_rows))
+    values = to_numpy(draw_tensor(request, bounds, tree_rows))
     if request.recipe.values is Values.UNKNOWN:
         # Every other key is left out, and one that the model lacks is put in.
         unknown = strings(UNKNOWN_WORD) if key_type == "string" else keys.max(keepdims=True) + 1

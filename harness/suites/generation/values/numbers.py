@@ -165,7 +165,8 @@ def _integers(request: Request, shape: tuple[int, int]) -> NDArray:
         return random.integers(lowest, highest, shape, np.int16, endpoint=True)
     if values is Values.WIDE:
         bits = min(element.bits - 2, 40)
-        if clues.feeds_custom_op or clues.feeds_trees or request.model.layers or request.model.has_half_floats:
+        is_measurement = clues.feeds_trees or not np.isnan(clues.spreads).all()
+        if clues.feeds_custom_op or is_measurement or request.model.layers or request.model.has_half_floats:
             bits = min(bits, max(_widest_power(request), 4))
         shifts = random.integers(bits, size=shape)
         shifts.flat[:1] = 0

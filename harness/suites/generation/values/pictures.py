@@ -30,7 +30,9 @@ def draw_images(request: Request) -> NDArray:
     assert channels_at is not None
     height, width = [size for axis, size in enumerate(shape) if axis != channels_at][-2:]
     items = shape[0] if len(shape) == 4 else 1
-    turns = range(request.recipe.turn, request.recipe.turn + min(items, _MOST_PICTURES))
+    # A model that takes bytes sees nothing in the other sets, so it starts from the first picture again.
+    first = request.recipe.repeat if request.recipe.values is Values.BYTES else request.recipe.turn
+    turns = range(first, first + min(items, _MOST_PICTURES))
     pictures = np.stack([_picture(request.random, height, width, turn) for turn in turns])
     pictures = pictures[np.arange(items) % len(pictures)][:, np.arange(shape[channels_at]) % 3]
     # Grain, so that no two pixels and no two items are alike.

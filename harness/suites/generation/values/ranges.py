@@ -59,9 +59,11 @@ def in_type(numbers: NDArray, element: str) -> NDArray:
         return numbers.astype(dtype_of(element), copy=False)
     lowest, highest = _whole_range(element)
     if numbers.dtype.kind == "f":
-        numbers = np.clip(np.rint(np.nan_to_num(numbers.astype(np.float64))), -_LARGEST_WHOLE, _LARGEST_WHOLE)
-    whole = np.clip(numbers.astype(np.int64), lowest, min(highest, 2**63 - 1))
-    return np.asarray(whole.astype(dtype_of(element)))
+        numbers = np.rint(np.nan_to_num(numbers.astype(np.float64, copy=False) if bits > 16 else numbers))
+        numbers = np.clip(numbers, max(lowest, -_LARGEST_WHOLE), min(highest, _LARGEST_WHOLE))
+    elif int(numbers.min()) < lowest or int(numbers.max()) > highest:
+        numbers = np.clip(numbers.astype(np.int64), lowest, min(highest, _LARGEST_WHOLE))
+    return numbers.astype(dtype_of(element), copy=False)
 
 
 def as_array(numbers: NDArray, request: Request) -> Array:

@@ -1,5 +1,7 @@
 """Draws one tensor, in the way that its role calls for."""
 
+import math
+
 import numpy as np
 
 from ort_parity.core.values.arrays import NDArray, dtype_of, from_numpy
@@ -16,6 +18,7 @@ from ort_parity.suites.generation.values.texts import draw_texts
 
 # A vocabulary that the graph does not show surely has this many tokens.
 _FEWEST_TOKENS = {Values.TYPICAL: 20, Values.SIGNED: 100}
+_INT16_RANGE = (-32767, 32767)
 
 
 def draw_tensor(request: Request, bounds: tuple[float, float] | None, tree_rows: NDArray | None) -> Array:
@@ -33,6 +36,8 @@ def draw_tensor(request: Request, bounds: tuple[float, float] | None, tree_rows:
     table = _with_clues(request, table)
     drawn = in_type(table.reshape(-1), request.element)
     if bounds and evenly is not None:
+        if request.clues.poles and not request.is_float:
+            evenly = np.where(np.isin(evenly, request.clues.poles), evenly.max(), evenly)
         exact = drawn.real.astype(np.float64) if request.is_float else drawn
         drawn = np.where((exact >= bounds[0]) & (exact <= bounds[1]), drawn, evenly.astype(dtype_of(request.element)))
     return as_array(drawn, request)
@@ -60,9 +65,11 @@ def _by_role(request: Request, bounds: tuple[float, float] | None) -> NDArray:
         case Role.IMAGE:
             return stretched(draw_images(request), *(bounds or pixel_range(request)))
         case Role.SOUND:
+            bounds = bounds or (None if request.is_float else _INT16_RANGE)
             return stretched((draw_sound(request) + 1) / 2, *bounds) if bounds else draw_sound(request)
         case Role.INDICES:
-            return request.random.integers(_FEWEST_TOKENS.get(request.recipe.values, 1000), size=request.count)
+            tokens = min(_FEWEST_TOKENS.get(request.recipe.values, 1000), request.clues.largest_safe or math.inf)
+            return request.random.integers(math.ceil(tokens), size=request.count)
         case Role.FLAG:
             return companions.draw_flags(request)
         case Role.MASK:
