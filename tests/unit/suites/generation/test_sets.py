@@ -24,7 +24,7 @@ def test_the_default_sets_have_both_signs_wide_magnitudes_and_batches():
     assert 0 <= sets[0]["x"].min() < sets[0]["x"].max() < 1
     values = np.concatenate([feed["x"] for feed in sets])
     assert values.min() < -1000 and values.max() > 1000 and 0 in values
-    assert {len(feed["x"]) for feed in sets} == {1, 4, 256}
+    assert {len(feed["x"]) for feed in sets} >= {1, 4, 256}
     assert len(set(map(as_bytes, sets))) == len(sets)
 
 

@@ -65,6 +65,18 @@ def test_a_decoders_mask_covers_the_past_and_the_new_tokens(mask_length, dims):
         assert {feed["past_key"].size > 0 for feed in sets} == {True, False}
 
 
+def test_a_decoder_is_padded_at_the_start_of_its_past():
+    masks = [feed["attention_mask"] for feed in feeds(decoder("total_sequence_length"))]
+    assert all(mask[:, -1].all() for mask in masks) and not all(mask.all() for mask in masks)
+
+
+def test_a_mask_follows_an_image_or_a_sound():
+    for each in shapes(with_inputs(pixel_mask=(T.INT64, [None] * 3), pixels=(T.FLOAT, [None, 3, None, None]))):
+        assert each["pixel_mask"][1:] == each["pixels"][2:]
+    for each in shapes(with_inputs(audio=(T.FLOAT, [None, None]), attention_mask=(T.INT64, [None, None]))):
+        assert each["attention_mask"] == each["audio"] and each["audio"][1] >= 4000
+
+
 def test_the_past_is_found_from_the_total():
     model = decoder("total_sequence_length")
     assert shapes(model, dims={"total_sequence_length": 10})[0]["past_key"] == (1, 3, 9, 8)
