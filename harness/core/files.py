@@ -46,6 +46,11 @@ class UserFile:
     # Of the file and of all that it loads, from just before they were digested. A run ends if one goes out of date.
     stamps: tuple[Stamp, ...] = field(default=(), compare=False, repr=False)
 
+    @property
+    def size(self) -> int:
+        """In bytes, with its external data."""
+        return sum((self.path.parent / name).stat().st_size for name in (self.path.name, *self.beside))
+
 
 @dataclass(frozen=True)
 class Extended:

@@ -11,6 +11,7 @@ import jpype
 
 from ort_parity.core.option_text import parse_options
 from ort_parity.core.status_codes import status_named
+from ort_parity.core.session_options import SETTINGS
 from ort_parity.core.steps import LogLevel, ModelSource, ProviderRoute, RegisterRoute, RunRoute
 from ort_parity.core.values.data import Data
 from ort_parity.execute.adapter import (
@@ -133,7 +134,7 @@ class JavaAdapter:
         elif key == "log_severity_level":
             options.setSessionLogLevel(_logging_level(value))
         else:
-            self._call(options, BINDING.setters[key], jpype.JInt(value) if type(value) is int else value)
+            self._call(options, BINDING.setters[key], jpype.JInt(value) if SETTINGS[key].type is int else value)
 
     def add_config_entry(self, options: Handle, key: str, value: str) -> None:
         options.addConfigEntry(key, value)

@@ -73,6 +73,8 @@ class Stager:
         self._tensors = TensorStore(folder)
         self._by_file: dict[File, _StagedFile] = {}
         self._by_key: dict[str, _StagedFile] = {}
+        # By the user's file of external data: its first copy in the run folder.
+        self._copies: dict[Path, Path] = {}
         self._sha256_by_library: dict[_StagedFile, str] = {}
         (folder / FILES_FOLDER).mkdir(exist_ok=True)
 
@@ -158,11 +160,18 @@ class Stager:
             if not file.replaces:
                 shutil.copyfile(model.path, self._folder / path)
             append_to(self._folder / path, file.ending)
-            # ONNX Runtime refuses a symbolic link that leads out of the model's folder.
             for name in model.beside:
-                link_or_copy((model.path.parent / name).resolve(), self._folder / subfolder / name)
+                self._stage_external_data(model.path.parent / name, self._folder / subfolder / name)
             self._by_key[key] = _StagedFile(key, path)
         return self._by_key[key]
+
+    def _stage_external_data(self, source: Path, target: Path) -> None:
+        # The user's file is never linked to. ONNX Runtime refuses a symbolic link that leads out of the model's folder,
+        # and once the file has a hard link, the onnx package refuses to load the user's own model.
+        if source in self._copies:
+            link_or_copy(self._copies[source], target)
+        else:
+            self._copies[source] = shutil.copyfile(source, target)
 
     def _write(self, key: str, contents: Mapping[str, bytes | None]) -> _StagedFile:
         """The first of `contents` is the file itself, and the rest lie beside it. None stands for no file."""

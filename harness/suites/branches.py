@@ -11,12 +11,14 @@ from ort_parity.suites.model_file import ModelFile
 from ort_parity.suites.model_nodes import STANDARD_DOMAINS, all_nodes, custom_nodes, nodes_of
 
 _IF_BRANCHES = {"then_branch": "the then branch", "else_branch": "the else branch"}
+_LARGEST_MODEL = 1 << 30
 
 
 class MarkedModel(NamedTuple):
     """A model with a node in each branch that is named after the branch's number."""
 
-    file: Extended
+    # None if the model is too large to be copied for this.
+    file: Extended | None
     branches: tuple[Branch, ...]
 
 
@@ -27,6 +29,8 @@ def with_marked_branches(model: ModelFile) -> MarkedModel | None:
     found = _BranchFinder(model.proto)
     if not found.branches:
         return None
+    if model.file.size > _LARGEST_MODEL:
+        return MarkedModel(None, tuple(found.branches))
     variant = pb.ModelProto()
     variant.CopyFrom(model.proto)
     for number, graph in enumerate(_BranchFinder(variant).graphs):

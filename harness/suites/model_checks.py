@@ -189,7 +189,7 @@ class ModelPlan:
 
     def _branch_session(self) -> list[Step]:
         """Shows which branches ran. It is on the CPU and unoptimised, or the marks could be fused or dropped."""
-        if not self._marked:
+        if not self._marked or not self._marked.file:
             return []
         finding = FindBranchesRun(self._marked.file, tuple(self._feeds))
         return [*self._session_setup, _UNOPTIMISED, EnableProfiling(), finding]

@@ -88,6 +88,7 @@ def ops_in(folder):
 
 def test_a_wrong_value_is_cut_down_to_its_node(cli, faults, programs, tmp_path):
     assert cli("check", save(chain("plus-one", "java"), tmp_path / "m.onnx"), "--library", faults).status == 1
+    onnx.load(tmp_path / "m.onnx")  # It refuses external data that has been given a hard link.
     assert "1 of its 7 nodes" in cli("repro", "parity-run", "model/m/cpu", "--out", "bug").stdout
     assert ops_in(tmp_path / "bug") == ["Fault"]
     results = programs(tmp_path / "bug")
@@ -138,7 +139,8 @@ def test_a_whole_model_keeps_its_names_options_and_weights(cli, faults, programs
     model.unlink()
     results = programs(tmp_path / "bug")
     assert results["python"] == results["java"] == results["dotnet"]
-    assert (results["python"][0], len(results["python"][1])) == (0, 4)
+    # In each iteration: the output, the two copies of the op's input, and the output on poisoned memory.
+    assert (results["python"][0], len(results["python"][1])) == (0, 8)
 
 
 def test_the_readme_makes_the_locale_and_runs_in_it(cli, bindings, programs, tmp_path):

@@ -126,11 +126,11 @@ def test_a_bug_in_the_python_package_is_what_the_binding_did(run_in, plant_in_wo
     assert (finding.verdict, "AttributeError" in finding.summary) == ("wrong", True)
 
 
-def test_long_jvm_options_are_masked_before_they_are_cut(run_in, monkeypatch):
+def test_a_jvm_that_cannot_start_gives_away_no_secret_of_its_options(run_in, monkeypatch):
     padding = " ".join(f"-Dsetting.number{index}=value" for index in range(20))
     monkeypatch.setenv("JAVA_TOOL_OPTIONS", f"{padding} -Ddb.url=jdbc:oracle:thin:scott/TigerSecr3t@db -Xmx1k")
     (gap,) = run_in("java", SOUND).gaps
-    assert ("-Ddb.url=***" in gap, "TigerSecr3t" in gap) == (True, False)
+    assert ("unset JAVA_TOOL_OPTIONS" in gap, "TigerSecr3t" in gap) == (True, False)
 
 
 def test_a_binding_that_could_not_start_is_tried_again_in_the_next_run(run_in, monkeypatch):

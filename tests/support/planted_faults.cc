@@ -88,9 +88,9 @@ struct Fault {
     Ort::ConstKernelInfo info(raw);
     if (info.GetAttribute<std::string>("in").find(ThisBinding()) != std::string::npos) {
       fault = info.GetAttribute<std::string>("fault");
-      // A check opens three sessions when it exposes tensors: as given, exposed, and poisoned.
+      // A check opens four sessions when it exposes tensors: as given, exposed, with lent copies, and poisoned.
       static int made = 0;
-      in_first_session = fault == "first-session" && made++ % 3 == 0;
+      in_first_session = fault == "first-session" && made++ % 4 == 0;
       if (fault == "kill-at-open") raise(SIGKILL);
     }
   }

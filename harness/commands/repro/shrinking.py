@@ -44,9 +44,13 @@ def shrink(original: CheckToShow, user_files: Mapping[str, UserFile], scratch: P
     obstacle = _obstacle(original, model_file)
     if obstacle:
         return Shrunk(original, f"The model is whole: {obstacle}.")
+    model = read_model(model_file.path)
+    proto = _with_weights(model)
+    if proto is None:
+        return Shrunk(original, "The model is whole: its external data is a link, which the onnx package will not read.")
     with WorkerPool(progress.note, keep_warm=True) as pool:
         rerunner = Rerunner(original, user_files, scratch, pool)
-        return _Shrinker(original, read_model(model_file.path), rerunner, progress).shrink()
+        return _Shrinker(original, model, proto, rerunner, progress).shrink()
 
 
 def _users_model(original: CheckToShow, user_files: Mapping[str, UserFile]) -> UserFile | None:
@@ -75,17 +79,16 @@ def _obstacle(original: CheckToShow, model: UserFile) -> str:
         return "cutting it would run options that only the record vouches for"
     if original.check.terms.model and original.check.terms.model.seeded_ops:
         return "a part of it would draw other random numbers"
-    size = sum((model.path.parent / name).stat().st_size for name in (model.path.name, *model.beside))
-    if size > _LARGEST_MODEL:
+    if model.size > _LARGEST_MODEL:
         return "it is too large to cut down"
     return ""
 
 
 class _Shrinker:
-    def __init__(self, original: CheckToShow, model: ModelFile, rerunner: Rerunner, progress: Progress) -> None:
+    def __init__(self, original: CheckToShow, model: ModelFile, proto: "pb.ModelProto", rerunner: Rerunner, progress: Progress) -> None:
         self._original = original
         self._model = model
-        self._proto = _with_weights(model)
+        self._proto = proto
         self._rerunner = rerunner
         self._progress = progress
 
@@ -148,13 +151,16 @@ def _iteration_at_fault(original: CheckToShow) -> int:
     return min(rejected - set_aside, default=0)
 
 
-def _with_weights(model: ModelFile) -> "pb.ModelProto":
+def _with_weights(model: ModelFile) -> "pb.ModelProto | None":
     """The model with its external data read in, so that each part can be one file."""
     if not model.file.beside:
         return model.proto
     import onnx
 
-    return onnx.load(model.file.path, format="protobuf")
+    try:
+        return onnx.load(model.file.path, format="protobuf")
+    except onnx.checker.ValidationError:
+        return None
 
 
 def _parts(nodes: list["pb.NodeProto"]) -> list[list["pb.NodeProto"]]:
