@@ -10,8 +10,8 @@ from typing import Any, NoReturn, assert_never
 import jpype
 
 from ort_parity.core.option_text import parse_options
-from ort_parity.core.status_codes import status_named
 from ort_parity.core.session_options import SETTINGS
+from ort_parity.core.status_codes import status_named
 from ort_parity.core.steps import LogLevel, ModelSource, ProviderRoute, RegisterRoute, RunRoute
 from ort_parity.core.values.data import Data
 from ort_parity.execute.adapter import (

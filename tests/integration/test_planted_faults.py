@@ -33,7 +33,7 @@ def test_one_bit_off_in_one_binding(check_fault, binding):
     result = check_fault("one-bit", binding)
     assert (result.status, result.check["verdict"], result.check["departing"]) == (1, "differ", [binding])
     (difference,) = result.check["differences"]
-    assert (difference["name"], difference["differing"], difference["elements"]) == ("y", 1, 6)
+    assert (difference["name"], difference["differing"], difference["elements"]) == ("(iteration 0) y", 1, 6)
     assert 0 < difference["max_absolute_error"] <= difference["passing_atol"] < 1e-6
     (sample,) = difference["samples"]
     values = {name: np.float32(text).view(np.uint32) for name, text in sample["values"].items()}

@@ -60,7 +60,7 @@ def test_a_tolerance_for_one_output_covers_no_other(check, faults):
         [fault_node("one-bit", "java"), fault_node("one-bit", "java", outputs="z")], {"x": X}, {"y": X, "z": X}
     )
     (finding,) = check(model, libraries=faults, atol={"y": 1e-6}).report.checks
-    assert (finding.verdict, [each.name for each in finding.differences]) == ("differ", ["z"])
+    assert (finding.verdict, [each.name for each in finding.differences]) == ("differ", ["(iteration 0) z"])
     (finding,) = check(model, libraries=faults, atol=1e-6).report.checks
     assert (finding.verdict, finding.bits_equal) == ("match", False)
 
@@ -167,7 +167,7 @@ def test_a_model_of_over_2_gb(cli, bindings, tmp_path):
 def test_exposing_names_the_first_node_that_differs(check, faults):
     (finding,) = check(deep("plus-one", "dotnet"), libraries=faults, onnx_outputs="*").report.checks
     assert "the first node to differ is Fault_3 (Fault)" in finding.summary
-    assert [each.name for each in finding.differences] == ["d", "e", "y"]
+    assert [each.name for each in finding.differences] == [f"(iteration 0) {name}" for name in "dey"]
 
 
 def test_it_says_when_exposing_made_the_difference_vanish(check, faults):

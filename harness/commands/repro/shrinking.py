@@ -47,7 +47,9 @@ def shrink(original: CheckToShow, user_files: Mapping[str, UserFile], scratch: P
     model = read_model(model_file.path)
     proto = _with_weights(model)
     if proto is None:
-        return Shrunk(original, "The model is whole: its external data is a link, which the onnx package will not read.")
+        return Shrunk(
+            original, "The model is whole: its external data is a link, which the onnx package will not read."
+        )
     with WorkerPool(progress.note, keep_warm=True) as pool:
         rerunner = Rerunner(original, user_files, scratch, pool)
         return _Shrinker(original, model, proto, rerunner, progress).shrink()
@@ -85,7 +87,9 @@ def _obstacle(original: CheckToShow, model: UserFile) -> str:
 
 
 class _Shrinker:
-    def __init__(self, original: CheckToShow, model: ModelFile, proto: "pb.ModelProto", rerunner: Rerunner, progress: Progress) -> None:
+    def __init__(
+        self, original: CheckToShow, model: ModelFile, proto: "pb.ModelProto", rerunner: Rerunner, progress: Progress
+    ) -> None:
         self._original = original
         self._model = model
         self._proto = proto

@@ -19,7 +19,7 @@ from ort_parity.judge.explain import wording
 from ort_parity.judge.explain.advice import advise_atol
 from ort_parity.judge.explain.differences import describe, summarise
 from ort_parity.judge.explain.inputs import cause_of, iteration_named
-from ort_parity.judge.explain.tracing import in_graph_order, origin
+from ort_parity.judge.explain.tracing import first_of_each_output, in_graph_order, origin
 from ort_parity.judge.explain.wording import ending, who
 from ort_parity.judge.findings import Difference
 from ort_parity.judge.predictions import Miss
@@ -44,15 +44,19 @@ class _ValueDifferences:
     ) -> None:
         producers = check.evidence.check.terms.producers
         ordered = in_graph_order(mismatches, producers)
-        self.differences = [describe(each, reference, deviating, everyone) for each in ordered[:_MOST_DESCRIBED]]
+        described = first_of_each_output(ordered)[:_MOST_DESCRIBED]
+        self.differences = [describe(each, reference, deviating, everyone) for each in described]
         self._origin = origin(ordered[0], producers)
         self._others = len(ordered) - 1
-        purposes = check.exercise.facts.purposes if check.exercise else ()
-        if len(purposes) > 1:
-            self._origin += f"on {iteration_named(purposes, labels.parse(ordered[0].name).iteration)}, "
+        self._iteration = labels.parse(ordered[0].name).iteration
+        self._purposes = check.exercise.facts.purposes if check.exercise else ()
 
     def __str__(self) -> str:
-        return self._origin + summarise(self.differences[0], self._others)
+        summary = summarise(self.differences[0], self._others)
+        if len(self._purposes) < 2:
+            return self._origin + summary
+        summary = summary.replace(labels.prefix(labels.MAIN, self._iteration, len(self._purposes)), "", 1)
+        return f"{self._origin}on {iteration_named(self._purposes, self._iteration)}, {summary}"
 
 
 def describe_fault(check: JudgedCheck, fault: faults.Fault) -> tuple[str, list[Difference]]:

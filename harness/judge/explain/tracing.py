@@ -22,6 +22,15 @@ def in_graph_order(mismatches: Sequence[Mismatch], producers: Mapping[str, str])
     return sorted((mismatch for mismatch in mismatches if not is_repeat(mismatch)), key=place)
 
 
+def first_of_each_output(mismatches: Sequence[Mismatch]) -> list[Mismatch]:
+    """Less those that differ again in a later iteration, which would crowd out the other outputs."""
+    firsts: dict[tuple[str, ...], Mismatch] = {}
+    for mismatch in mismatches:
+        label = labels.parse(mismatch.name)
+        firsts.setdefault((label.variant, label.output, *mismatch.path[1:]), mismatch)
+    return list(firsts.values())
+
+
 def origin(first: Mismatch, producers: Mapping[str, str]) -> str:
     """Words to lead a summary with, given the first mismatch in graph order."""
     label = labels.parse(first.name)
