@@ -32,7 +32,7 @@ _MODEL = case([node("Relu", "x", "y"), node("Relu", "x", "z")], {"x": _X}, {"y":
 
 @dataclass(frozen=True)
 class Scenario:
-    """One check, with generated inputs, of a model that has the outputs y and z."""
+    """One check, with one set of generated inputs, of a model that has the outputs y and z."""
 
     # By binding, in the order in which they are named or run.
     seen: dict
@@ -115,7 +115,7 @@ def by_merging_in_memory(scenario):
 def by_a_run(scenario):
     with _folder() as folder, _fake_workers(scenario):
         model, known = _users_files(scenario, folder)
-        flags = ["-b", ",".join(scenario.seen), "--known", known, "--out", folder / "out"]
+        flags = ["-b", ",".join(scenario.seen), "--iterations", 1, "--known", known, "--out", folder / "out"]
         if scenario.expected:
             (folder / "expected.json").write_text(json.dumps({name: [y] for name, y in scenario.expected.items()}))
             flags += ["--load-outputs", folder / "expected.json"]
@@ -128,7 +128,7 @@ def by_the_api(scenario):
     with _folder() as folder, _fake_workers(scenario), Parity(bindings=list(scenario.seen), out=folder) as parity:
         model, known = _users_files(scenario, folder)
         expected = [{name: [y] for name, y in scenario.expected.items()}] if scenario.expected else None
-        result = parity.check(model, expected=expected, atol=scenario.atol, known=known)
+        result = parity.check(model, iterations=1, expected=expected, atol=scenario.atol, known=known)
         return _answer(result.report)._replace(passed=bool(result))
 
 

@@ -123,7 +123,7 @@ def test_each_setting_has_its_own_numbers():
 
 
 def test_a_binding_that_lacks_a_route_takes_the_usual_one_and_so_does_the_poisoned_session():
-    check = check_of(libraries="a.so", route="buffer,async")
+    check = check_of(libraries="a.so", route="buffer,async", iterations=1)
     assert by_binding(check, OpenSession, lambda step: step.source) == [
         ["path", "path"],
         ["buffer", "path"],
