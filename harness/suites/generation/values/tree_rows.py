@@ -28,7 +28,7 @@ def draw_tree_rows(
     splits: Splits, requests: Sequence[Request], recipe: Recipe, random: np.random.Generator
 ) -> dict[str, NDArray]:
     """By input: a table with NaN in the columns that no tree looks at."""
-    used = np.unique(splits.columns[splits.columns >= 0])
+    used = np.flatnonzero(np.bincount(splits.columns[splits.columns >= 0]))
     rows = min(max((request.rows for request in requests), default=0), _MOST_ROWS, _MOST_CELLS // max(len(used), 1))
     if not rows or not len(used):
         return {}
@@ -38,6 +38,9 @@ def draw_tree_rows(
     targets = np.flatnonzero(has_threshold if is_on_thresholds else splits.ends_in_leaf)
     waiting = np.zeros(0, np.int64)
     paths = min(max(_OFFERS_OF_EACH_TARGET * len(targets) // rows, _FEWEST_PATHS), _MOST_PATHS, _MOST_OFFERS // rows)
+    if recipe.values not in (Values.LEAVES, Values.THRESHOLDS):
+        # These rows need only be plausible, since some of their values are then replaced.
+        paths = min(paths, _FEWEST_PATHS)
     for _ in range(paths if len(targets) else 0):
         if len(waiting) < rows:
             waiting = np.concatenate([waiting, np.resize(random.permutation(targets), max(rows, len(targets)))])
