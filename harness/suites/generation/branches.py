@@ -38,7 +38,7 @@ def sides_of(role: Role, clues: InputClues, *, is_whole: bool) -> list[Interval]
         return []
     if role is Role.FLAG:
         return [Interval(1, 1), Interval(0, 0)]
-    if role not in (Role.NUMBERS, Role.FACTOR, Role.SCORE_THRESHOLD, Role.INDICES):
+    if role not in (Role.NUMBERS, Role.FACTOR, Role.FRACTION, Role.INDICES):
         return []
     constants = [*equals, *branch_constants(clues, exact=False)]
     if not constants and role is not Role.NUMBERS:

@@ -38,7 +38,8 @@ class Role(Enum):
     IMAGE_SIZE = auto()
     # A factor near 1, such as a speed or a temperature.
     FACTOR = auto()
-    SCORE_THRESHOLD = auto()
+    # A number between 0 and 1, such as the least score of a box.
+    FRACTION = auto()
     # The operands of single ops: Reshape's shape, Resize's scales, and an axis.
     NEW_SHAPE = auto()
     RESIZE_SCALES = auto()
@@ -97,10 +98,12 @@ class InputClues:
     missing: NDArray = field(init=False)
     # Rows like those that the model was trained on, with NaN in the columns that they say nothing of.
     examples: NDArray | None = None
-    # The values at which an integer division would be by zero.
+    # The values that would make a zero where none may be, as in an integer divisor.
     poles: list[float] = field(default_factory=list)
     # Set if the values can decide a tensor's size or a loop's length: how large they may safely be.
     largest_safe: float | None = None
+    # True for a few integers, which may be a count, an offset or a mode.
+    is_setting: bool = False
     ends_loop: bool = False
     may_index: bool = False
     may_divide: bool = False

@@ -88,6 +88,11 @@ class Plan:
             yield Recipe("other values", Values.WIDE)
         if self._needs_bytes():
             yield Recipe("pixels up to 255", Values.BYTES)
+        if any(
+            self._chooser.roles[name] is Role.NUMBERS and self._clues.inputs[name].is_setting for name in self._unranged
+        ):
+            yield Recipe("settings of 1", Values.ONES)
+            yield Recipe("settings of 0", Values.ZEROS)
 
     def _for_shapes(self) -> Iterator[Recipe]:
         is_many = self._chooser.usual.many_rows() > 8 and Role.SOUND not in self._roles

@@ -15,6 +15,9 @@ class Values(Enum):
     WIDE = auto()
     # Pixels up to 255, where nothing says what range a float image has.
     BYTES = auto()
+    # For integers that are settings, of which these are the likeliest to be allowed.
+    ONES = auto()
+    ZEROS = auto()
     # On and beside the constants that an input is compared with.
     LANDMARKS = auto()
     LEAVES = auto()

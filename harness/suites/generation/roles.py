@@ -102,7 +102,7 @@ def _role_of_floats(words: set[str], clues: InputClues) -> Role:
     if _is_mono(clues) and clues.convolved_axes == 1:
         return Role.SOUND
     if _is_short(clues) and words & {"threshold", "thresh", "conf"}:
-        return Role.SCORE_THRESHOLD
+        return Role.FRACTION
     if _is_short(clues) and words & _FACTOR_WORDS:
         return Role.FACTOR
     return Role.NUMBERS

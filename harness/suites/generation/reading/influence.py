@@ -27,6 +27,7 @@ _INDEX_SLOTS: _Slots = {
     "OneHot": (0,),
     "RoiAlign": (2,),
     "SequenceInsert": (2,),
+    "TensorScatter": (2,),
     "RotaryEmbedding": (1, 3),
     **dict.fromkeys(("Gather", "GatherElements", "GatherND", "GatherBlockQuantized", "ArrayFeatureExtractor"), (1,)),
     **dict.fromkeys(("Scatter", "ScatterElements", "ScatterND", "SequenceAt", "SequenceErase", "MaxUnpool"), (1,)),

@@ -24,6 +24,7 @@ _MALFORMED = (ValueError, TypeError, LookupError, ArithmeticError)
 # Following a node costs about as much as this many of its columns do.
 _COLUMNS_FOR_EACH_NODE = 1000
 _MOST_COLUMNS_FOLLOWED = 4_000_000
+_MOST_SETTINGS = 8
 _MOST_STEPS = 64
 _MOST_COLUMNS = 1 << 20
 _MOST_CONVOLVED_INPUTS = 4
@@ -146,6 +147,8 @@ def _note_influence(name: str, tensor: TensorType, influence: Influence, clues: 
         clues.missing[:] = np.inf
     element = TYPES[tensor.element]
     if element.kind in ("int", "uint"):
+        is_short = len(clues.shape) < 2 and all(size in range(_MOST_SETTINGS + 1) for size in clues.shape)
+        clues.is_setting = is_short and not clues.feeds_trees and not clues.categories
         highest = 2 ** (element.bits - (element.kind == "int")) - 1
         lowest = -highest if element.kind == "int" else 0
         for column, (low, high) in clues.index_ranges.items():

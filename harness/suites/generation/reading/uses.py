@@ -33,16 +33,22 @@ _ROLES = {
     ("Reshape", 1): Role.NEW_SHAPE,
     ("Resize", 2): Role.RESIZE_SCALES,
     ("Upsample", 1): Role.RESIZE_SCALES,
-    ("NonMaxSuppression", 3): Role.SCORE_THRESHOLD,
-    ("NonMaxSuppression", 4): Role.SCORE_THRESHOLD,
+    ("NonMaxSuppression", 3): Role.FRACTION,
+    ("NonMaxSuppression", 4): Role.FRACTION,
     ("EmbedLayerNormalization", 7): Role.MASK,
     ("MultiHeadAttention", 4): Role.MASK,
     ("GroupQueryAttention", 5): Role.LAST_POSITION,
     ("GroupQueryAttention", 6): Role.TOKEN_COUNT,
     ("ReverseSequence", 1): Role.LENGTHS,
     **{(op, 4): Role.LENGTHS for op in ("LSTM", "GRU", "RNN")},
-    **{(op, 1): Role.AXES for op in ("Squeeze", "Unsqueeze", "CumSum", "ReduceSum", "ReduceMean", "ReduceMax")},
+    ("Dropout", 1): Role.FRACTION,
+    ("Slice", 3): Role.AXES,
+    ("Pad", 3): Role.AXES,
+    **{(op, 1): Role.AXES for op in ("Squeeze", "Unsqueeze", "CumSum", "CumProd")},
+    **{(f"Reduce{kind}", 1): Role.AXES for kind in ("Sum", "Mean", "Max", "Min", "Prod", "L1", "L2", "LogSumExp")},
 }
+# Divisors, a step, and the axis of a transform, where the first is a batch.
+_NEVER_ZERO = (("Div", 1), ("Mod", 1), ("Slice", 4), ("DFT", 2))
 _SVM_OPS = ("SVMClassifier", "SVMRegressor")
 _EXPECT_UNIT_SCALE = {*CONVOLUTIONS, *PRODUCTS, *_SVM_OPS, *TREE_OPS, "LinearClassifier", "LinearRegressor"}
 _EXPECT_UNIT_SCALE |= {"LSTM", "GRU", "RNN"}
@@ -88,7 +94,7 @@ class UseReader:
             self._read_role(node, _ROLES[node.op, slot], trace)
         if (node.op, slot) in _TABLE_SLOTS or (node.op, slot) == ("OneHot", 0):
             self._read_table(node, slot, trace)
-        if node.op in ("Div", "Mod") and slot == 1 and trace.is_whole:
+        if (node.op, slot) in _NEVER_ZERO and trace.is_whole:
             for clues, own in self._parts(trace):
                 clues.poles = sorted({*clues.poles, *np.trunc(own.in_input_units(0)).tolist()})
         if node.op == "Add":

@@ -10,7 +10,7 @@ from ort_parity.suites.generation.values.numbers import bell, uniform
 from ort_parity.suites.generation.values.request import Request
 
 # Low ones first, so that a detector keeps some boxes.
-_SCORE_THRESHOLDS = (0.05, 0.001, 0.25, 0.01, 0.5)
+_FRACTIONS = (0.05, 0.001, 0.25, 0.01, 0.5)
 
 
 def draw_mask(request: Request) -> NDArray:
@@ -88,9 +88,9 @@ def draw_factors(request: Request) -> NDArray:
     return low + uniform(request.random, (request.count,)) * (high - low)
 
 
-def draw_score_threshold(request: Request) -> NDArray:
-    """One of a few thresholds between 0 and 1."""
-    return np.full(request.count, _SCORE_THRESHOLDS[request.recipe.turn % len(_SCORE_THRESHOLDS)])
+def draw_fraction(request: Request) -> NDArray:
+    """One of a few numbers between 0 and 1."""
+    return np.full(request.count, _FRACTIONS[request.recipe.turn % len(_FRACTIONS)])
 
 
 def draw_new_shape(request: Request) -> NDArray:

@@ -41,6 +41,10 @@ def bell(random: np.random.Generator, shape: tuple[int, ...], element: str = "fl
 def draw_numbers(request: Request) -> NDArray:
     """Numbers that suit the recipe, and the scale that the graph expects."""
     shape = (request.rows, request.clues.width)
+    if request.clues.is_setting and request.recipe.values in (Values.ONES, Values.ZEROS):
+        # A step of 0 might never end a loop.
+        refuses_zero = request.clues.ends_loop or request.clues.may_divide
+        return np.full(shape, int(request.recipe.values is Values.ONES or refuses_zero))
     if request.clues.largest_safe is not None:
         return _sizes(request, shape, request.clues.largest_safe)
     table = _floats(request, shape) if request.is_float else _integers(request, shape)
@@ -156,7 +160,7 @@ def _integers(request: Request, shape: tuple[int, int]) -> NDArray:
     if clues.may_divide and not clues.poles:
         return random.integers(1, 100 if values is Values.WIDE else 10, shape)
     # Nothing says how long the table is, and a custom op may not check.
-    if clues.may_index or (clues.feeds_custom_op and values is Values.TYPICAL):
+    if clues.may_index or (clues.feeds_custom_op and values not in (Values.SIGNED, Values.WIDE)):
         return random.integers(8 if values is Values.WIDE else 2, size=shape)
     if element.bits <= 8:
         # The lowest is left out, since dividing it by -1 overflows.

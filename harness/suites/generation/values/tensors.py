@@ -48,7 +48,7 @@ def _is_plain(request: Request, tree_rows: NDArray | None) -> bool:
     clues = request.clues
     if request.role is Role.INDICES:
         return not clues.index_ranges
-    if request.role in (Role.PAST, Role.STATE, Role.FACTOR, Role.SCORE_THRESHOLD):
+    if request.role in (Role.PAST, Role.STATE, Role.FACTOR, Role.FRACTION):
         return True
     has_own_values = clues.categories or clues.index_ranges or clues.poles or tree_rows is not None
     is_aimed = request.name in request.recipe.intervals or request.recipe.values is Values.LANDMARKS
@@ -94,8 +94,8 @@ def _by_role(request: Request, bounds: tuple[float, float] | None) -> NDArray:
             return companions.draw_image_size(request)
         case Role.FACTOR:
             return companions.draw_factors(request)
-        case Role.SCORE_THRESHOLD:
-            return companions.draw_score_threshold(request)
+        case Role.FRACTION:
+            return companions.draw_fraction(request)
         case Role.NEW_SHAPE:
             return companions.draw_new_shape(request)
         case Role.RESIZE_SCALES:

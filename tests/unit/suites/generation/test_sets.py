@@ -107,3 +107,8 @@ def test_one_loaded_set_is_joined_by_as_many_as_the_rest_calls_for():
     assert len(feeds(model, [loaded], iterations=7)) == 7
     with pytest.raises(InputError, match="does not fit"):
         feeds(model, [loaded], dims={"n": 6})
+
+
+def test_a_few_integers_are_also_tried_as_ones_and_zeros():
+    settings = [feed["mode"].tolist() for feed in feeds(with_inputs(mode=(T.INT64, [3])))]
+    assert [1, 1, 1] in settings and [0, 0, 0] in settings
