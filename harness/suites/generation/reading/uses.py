@@ -1,20 +1,18 @@
 """Notes what each use of an input's columns says about the values that they should have."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
-from itertools import pairwise
-from typing import Any
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from ort_parity.core.values.arrays import NDArray
-from ort_parity.core.values.element_types import BY_ONNX_CODE
 from ort_parity.suites.generation.clues import InputClues, Landmark, Role, Splits
+from ort_parity.suites.generation.reading.columns import Columns
 from ort_parity.suites.generation.reading.graph import Graph, Node
 from ort_parity.suites.generation.reading.influence import SIZE_SLOTS, Influence
 from ort_parity.suites.generation.reading.sizes import COMPARISONS, CONVOLUTIONS, PRODUCTS, count_of_support_vectors
 from ort_parity.suites.generation.reading.traces import Trace
 from ort_parity.suites.generation.reading.trees import MOST_TREE_NODES, TREE_OPS, read_splits
+from ort_parity.suites.generation.reading.vocabularies import read_categories, read_vocabulary
 
 # By op and the place of its indices: the place of the table.
 _TABLE_SLOTS = {
@@ -60,8 +58,6 @@ _LARGEST_INDEX = 1 << 40
 _LARGEST_SIZE = 4096
 _MOST_LANDMARKS = 64
 _MOST_EXAMPLES = 1024
-_MOST_WORDS = 50_000
-_NUMBERS_AS_TEXT = ["0", "1", "7", "42", "-3"]
 
 
 class UseReader:
@@ -75,10 +71,7 @@ class UseReader:
         self._graph = graph
         self._influence = influence
         self._by_name = inputs
-        self._inputs = list(inputs.values())
-        self._elements = elements
-        widths = [clues.width for clues in self._inputs]
-        self._owners = np.repeat(np.arange(len(widths)), widths)
+        self._columns = Columns(list(inputs.values()), elements)
 
     def read(self, node: Node, slot: int, trace: Trace) -> None:
         """Notes what it means that the node has this trace in this place."""
@@ -87,7 +80,7 @@ class UseReader:
         if node.op in (*COMPARISONS, "Clip", "Min", "Max", "Binarizer", "ThresholdedRelu"):
             self._read_comparison(node, slot, trace)
         if slot == 0:
-            self._read_vocabulary(node, trace)
+            read_vocabulary(self._columns, node, trace)
         if trace.is_summary:
             return
         if (node.op, slot) in _ROLES:
@@ -95,10 +88,10 @@ class UseReader:
         if (node.op, slot) in _TABLE_SLOTS or (node.op, slot) == ("OneHot", 0):
             self._read_table(node, slot, trace)
         if (node.op, slot) in _NEVER_ZERO and trace.is_whole:
-            for clues, own in self._parts(trace):
+            for clues, own in self._columns.parts(trace):
                 clues.poles = sorted({*clues.poles, *np.trunc(own.in_input_units(0)).tolist()})
         if node.op == "Add":
-            for clues, own in self._parts(trace):
+            for clues, own in self._columns.parts(trace):
                 if len(clues.shape) > 1 and (own.scales >= _MASKING).all() and (own.offsets == -own.scales).all():
                     clues.role = Role.MASK
         if slot == 0:
@@ -106,25 +99,13 @@ class UseReader:
 
     def read_scale(self, trace: Trace, center: float = 0) -> None:
         """Notes that the graph normalises the columns, where it has changed them at all."""
-        for clues, own in self._parts(trace):
+        for clues, own in self._columns.parts(trace):
             centers, spreads = own.in_input_units(center), 1 / np.abs(own.scales)
             is_new = (
                 ~own.is_unchanged & np.isnan(clues.spreads[own.columns]) & _is_usable(centers) & _is_usable(spreads)
             )
             clues.centers[own.columns[is_new]] = centers[is_new]
             clues.spreads[own.columns[is_new]] = spreads[is_new]
-
-    def _parts(self, trace: Trace, *, of_text: bool = False) -> Iterator[tuple[InputClues, Trace]]:
-        """Each input of numbers, or else of text, that the trace holds, with its places and its own columns."""
-        for clues, places in self._places(trace, of_text=of_text):
-            own = trace.at(places)
-            yield clues, replace(own, columns=own.columns - clues.first_column)
-
-    def _places(self, trace: Trace, *, of_text: bool = False) -> Iterator[tuple[InputClues, NDArray]]:
-        owners = np.where(trace.columns >= 0, self._owners[trace.columns], -1)
-        for owner in np.flatnonzero(np.bincount(owners + 1)[1:]).tolist():
-            if (self._elements[owner] == "string") == of_text:
-                yield self._inputs[owner], np.flatnonzero(owners == owner)
 
     def _read_features(self, node: Node, trace: Trace) -> None:
         if node.op in _EXPECT_UNIT_SCALE:
@@ -150,24 +131,24 @@ class UseReader:
 
     def _read_trees(self, node: Node, trace: Trace) -> None:
         if sum(len(each.parents) for each in self.ensembles) < MOST_TREE_NODES:
-            self.ensembles.append(read_splits(node, trace, np.array(self._elements)[self._owners]))
-            for clues, _ in self._places(trace):
+            self.ensembles.append(read_splits(node, trace, self._columns.element_types()))
+            for clues, _ in self._columns.places(trace):
                 clues.feeds_trees = True
 
     def _read_examples(self, trace: Trace, rows: NDArray) -> None:
         rows = trace.in_input_units(rows)
-        for clues, places in self._places(trace):
+        for clues, places in self._columns.places(trace):
             clues.examples = np.full((len(rows), clues.width), np.nan)
             own = rows[:, places]
             clues.examples[:, trace.columns[places] - clues.first_column] = np.where(_is_usable(own), own, np.nan)
 
     def _read_missing(self, trace: Trace, marker: float) -> None:
-        for clues, own in self._parts(trace):
+        for clues, own in self._columns.parts(trace):
             is_new = clues.missing[own.columns] == np.inf
             clues.missing[own.columns[is_new]] = own.in_input_units(marker)[is_new]
 
     def _read_size(self, trace: Trace) -> None:
-        for clues, own in self._parts(trace):
+        for clues, own in self._columns.parts(trace):
             largest = _LARGEST_SIZE / float(np.abs(own.scales).max())
             clues.largest_safe = min(largest, clues.largest_safe or largest)
             # Not even an input that looks like an image or a sound may have large values.
@@ -175,7 +156,7 @@ class UseReader:
                 clues.role = Role.NUMBERS
 
     def _read_role(self, node: Node, role: Role, trace: Trace) -> None:
-        for clues, own in self._parts(trace):
+        for clues, own in self._columns.parts(trace):
             if len(own) != len(trace) or not own.is_unchanged.all():
                 continue
             clues.role = role
@@ -186,7 +167,7 @@ class UseReader:
         rows = self._rows_of_table(node, slot)
         if not rows or rows < 0:
             return
-        for clues, own in self._parts(trace):
+        for clues, own in self._columns.parts(trace):
             ends = np.clip([own.in_input_units(0), own.in_input_units(rows - 1)], -_LARGEST_INDEX, _LARGEST_INDEX)
             lows, highs = np.ceil(ends.min(axis=0)).astype(np.int64), np.floor(ends.max(axis=0)).astype(np.int64)
             for column, low, high in zip(own.columns.tolist(), lows.tolist(), highs.tolist(), strict=True):
@@ -214,73 +195,15 @@ class UseReader:
         for constant in constants:
             is_one_hot = node.op == "Equal" and constant.size > 2 and (len(trace) == 1 or not trace.is_in_order)
             if constant.dtype == object or is_one_hot:
-                self._read_categories(trace, constant.reshape(-1).tolist())
+                read_categories(self._columns, trace, constant.reshape(-1).tolist())
                 continue
             decides_branch = node.op in COMPARISONS and node.outputs[0] in self._influence.branches
             values = trace.in_input_units(trace.for_places(constant))
-            for clues, places in self._places(trace):
+            for clues, places in self._columns.places(trace):
                 places = places[_is_usable(values[places])]
                 if len(places) and len(clues.landmarks) < _MOST_LANDMARKS:
                     columns = trace.columns[places] - clues.first_column
                     clues.landmarks.append(Landmark(columns, values[places], node.op == "Equal", decides_branch))
-
-    def _read_vocabulary(self, node: Node, trace: Trace) -> None:
-        match node.op:
-            case "OneHotEncoder":
-                known = node.texts("cats_strings") or node.numbers("cats_int64s").tolist()
-                self._read_categories(trace, known, refuses_unknown=not node.integer("zeros", 1))
-            case "LabelEncoder" | "CategoryMapper":
-                self._read_categories(
-                    trace, node.texts("keys_strings", "keys_tensor", "cats_strings", "classes_strings")
-                )
-                numbers = node.numbers("keys_int64s", "keys_floats", "keys_tensor", "cats_int64s")
-                self._read_categories(trace, numbers.tolist())
-            case "TfIdfVectorizer":
-                self._read_categories(trace, _ngrams(node) if trace.is_summary else node.texts("pool_strings"))
-                self._read_categories(trace, node.numbers("pool_int64s").tolist())
-            case "StringNormalizer":
-                self._read_categories(replace(trace, is_summary=True), node.texts("stopwords"))
-            case "Cast" if BY_ONNX_CODE[node.integer("to")].kind != "string":
-                self._read_categories(trace, _NUMBERS_AS_TEXT, refuses_unknown=True)
-
-    def _read_categories(self, trace: Trace, known: Sequence[Any], *, refuses_unknown: bool = False) -> None:
-        if not known:
-            return
-        is_text = isinstance(known[0], str)
-        for clues, own in self._parts(trace, of_text=is_text):
-            clues.refuses_unknown |= refuses_unknown
-            if trace.is_summary:
-                if is_text:
-                    clues.words = list(dict.fromkeys([*clues.words, *known]))[:_MOST_WORDS]
-                continue
-            # Columns that are alike share one list, since there may be thousands of them.
-            merged: dict[tuple[int, float, float], list[Any]] = {}
-            for column, scale, offset in zip(own.columns.tolist(), own.scales, own.offsets, strict=True):
-                earlier = clues.categories.get(column, ())
-                kind = (id(earlier), scale, offset)
-                if kind not in merged:
-                    added = known if is_text else _numbers_in_units(known, scale, offset)
-                    merged[kind] = list(dict.fromkeys([*earlier, *added]))[:_MOST_WORDS]
-                if merged[kind]:
-                    clues.categories[column] = merged[kind]
-
-
-def _numbers_in_units(known: Sequence[float], scale: float, offset: float) -> list[float]:
-    if (scale, offset) != (1, 0):
-        known = [(number - offset) / scale for number in known]
-    return [number for number in known if abs(number) < 2**63 - 1]
-
-
-def _ngrams(node: Node) -> list[str]:
-    """The words and the phrases that a TfIdfVectorizer counts."""
-    pool = node.texts("pool_strings")
-    starts = [*node.numbers("ngram_counts").tolist(), len(pool)]
-    phrases = []
-    for length, (start, end) in enumerate(pairwise(starts[:8]), 1):
-        phrases += [
-            " ".join(pool[first : first + length]) for first in range(max(start, 0), min(end, len(pool)), length)
-        ]
-    return phrases
 
 
 def _is_usable(values: NDArray) -> NDArray:
