@@ -10,7 +10,7 @@ from ort_parity.core.values.data import Shape
 from ort_parity.core.values.element_types import TYPES
 from ort_parity.core.values.value_types import TensorType
 from ort_parity.suites.generation.branches import Interval, branch_constants, combinations, sides_of
-from ort_parity.suites.generation.clues import Role
+from ort_parity.suites.generation.clues import InputClues, Role
 from ort_parity.suites.generation.dimensions import Axis
 from ort_parity.suites.generation.recipes import Batch, Length, Recipe, Values
 from ort_parity.suites.generation.shapes import ShapeChooser
@@ -131,9 +131,13 @@ class Plan:
                 yield Recipe("rows that reach many leaves", Values.LEAVES)
                 yield Recipe("rows on and beside the trees' thresholds", Values.THRESHOLDS)
                 yield Recipe("wide magnitudes" if self._has_free_numbers() else "other values", Values.WIDE)
-        elif any(clues.categories or clues.keys or clues.examples is not None for clues in self._inputs):
+        elif any(map(_has_known_values, self._inputs)):
             for _ in range(_ROUNDS):
                 yield Recipe("typical values")
+        elif self._has_free_numbers() and self._clues.layers:
+            for _ in range(_ROUNDS // 2):
+                yield Recipe("both signs", Values.SIGNED)
+                yield Recipe("wide magnitudes", Values.WIDE)
 
     def _for_branches(self) -> Iterator[Recipe]:
         for intervals in combinations(self._sides):
@@ -167,7 +171,7 @@ class Plan:
 
     def _has_few_rows(self) -> bool:
         """Whether this is a table's row or two, in a model that takes no more at once."""
-        if any(len(clues.shape) > 2 for clues in self._inputs):
+        if any(len(clues.shape) > 2 for clues in self._inputs) or self._chooser.usual.is_heavy:
             return False
         layout = self._chooser.layout(Recipe("", batch=Batch.MANY), self._given)
         is_one_row = all(len(clues.shape) < 2 and clues.width > 1 for clues in self._inputs)
@@ -183,3 +187,8 @@ class Plan:
     def _changes_shapes(self, recipe: Recipe) -> bool:
         typical = self._chooser.layout(Recipe(""), self._given)
         return self._chooser.layout(recipe, self._given).shapes != typical.shapes
+
+
+def _has_known_values(clues: InputClues) -> bool:
+    """Whether the graph says what the input's typical values are."""
+    return bool(clues.categories or clues.keys) or clues.examples is not None or not np.isnan(clues.spreads).all()

@@ -50,6 +50,7 @@ class UsualSizes:
         self._clues = clues
         self._roles = set(roles.values())
         self._weight_bytes = weight_bytes
+        self.is_heavy = weight_bytes > _HEAVY_WEIGHTS
         open_axes = [_open_axes(clues.inputs[name], axes[name]) for name in axes]
         self._has_past = any(Axis.PAST_TOKENS in each for each in open_axes) or Role.PAST in self._roles
         self._most_other_axes = max((each.count(Axis.OTHER) for each in open_axes), default=0)
@@ -94,7 +95,7 @@ class UsualSizes:
         if Role.SOUND in self._roles and Role.STATE in self._roles:
             return _MOST_FRAMES
         if not self._is_table:
-            return 2 if self._weight_bytes > _HEAVY_WEIGHTS else _SEVERAL
+            return 2 if self.is_heavy else _SEVERAL
         if self._has_tokens or self._decides_sizes:
             return _SEVERAL if self._decides_sizes else 8
         cells = sum(each.width for each in self._clues.inputs.values())

@@ -261,3 +261,7 @@ def test_weights_and_strides_decide_open_sizes():
 def test_a_reader_of_text_gets_a_line():
     model = parsed("g (float[?, 3, ?, ?] x) => (y) { y = Conv<strides=[32, 4]>(x, w) }", w=zeros(2, 3, 1, 1))
     assert shapes(model)[0]["x"] == (1, 3, 32, 224)
+
+
+def test_a_network_of_one_row_gets_more_sets():
+    assert len(feeds(parsed("g (float[1, 4] x) => (y) { y = MatMul(x, w) }", w=zeros(4, 2)))) > 8
