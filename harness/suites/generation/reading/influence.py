@@ -34,8 +34,9 @@ _INDEX_SLOTS: _Slots = {
     **dict.fromkeys(("Split", "Trilu", "BitShift", "NegativeLogLikelihoodLoss", "SoftmaxCrossEntropyLoss"), (1,)),
 }
 _SHAPE_ONLY = {"Shape", "Size"}
-# However large the inputs of these are, their outputs are not.
-_BOUNDED = {"Equal", "Less", "Greater", "LessOrEqual", "GreaterOrEqual", "IsNaN", "IsInf", "Sign", "Sigmoid", "Tanh"}
+# However large the inputs of these are, their outputs are not. Sigmoid is left out, since a model that speaks adds up
+# dozens of them for the length of each sound.
+_BOUNDED = {"Equal", "Less", "Greater", "LessOrEqual", "GreaterOrEqual", "IsNaN", "IsInf", "Sign"}
 _BOUNDED |= {"Softmax", "ArgMax", "ArgMin", "NonZero", "NonMaxSuppression", "Sin", "Cos", *_SHAPE_ONLY}
 
 

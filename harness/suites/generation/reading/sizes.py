@@ -93,7 +93,7 @@ def most_positions(graph: Graph) -> int | None:
                 counts.append(table[0])
         elif node.op == "Slice" and (table := graph.constant_shape(node.input(0))):
             axes = graph.constant(node.input(3))
-            if node.input(2) and graph.constant(node.input(2)) is None:
+            if len(table) > 1 and node.input(2) and graph.constant(node.input(2)) is None:
                 counts.append(table[0 if axes is None else axes.flat[0]])
     return min((count for count in counts if count >= _FEWEST_POSITIONS), default=None)
 

@@ -191,11 +191,14 @@ def _with_both_signs(table: NDArray) -> NDArray:
 
 
 def _sizes(request: Request, shape: tuple[int, int], largest: float) -> NDArray:
-    """Small positive numbers, for an input that can decide how much memory or time a run takes."""
+    """Small numbers, for an input that can decide how much memory or time a run takes."""
     if request.is_float:
         if request.count > 8:
-            is_signed = request.recipe.values is Values.SIGNED and not request.clues.ends_loop
-            return (uniform(request.random, shape, request.element) - is_signed / 2) * min(largest, 1)
+            fractions = uniform(request.random, shape, request.element)
+            # A network predicts plausible sizes only from features near zero.
+            if (request.model.layers or request.recipe.values is Values.SIGNED) and not request.clues.ends_loop:
+                fractions = (fractions - 0.5) / 2
+            return fractions * min(largest, 1)
         # Not near zero, since it may be a step or a divisor.
         return np.asarray((1 + uniform(request.random, shape, request.element)) / 2 * min(largest, 1))
     highest = 4
