@@ -35,6 +35,7 @@ BUILDERS = {
         "piper",
     ),
     "exported": ("resnet18_uint8", "detr_boxes", "distilgpt2_int8", "whisper_encoder", "whisper_decoder"),
+    "held_out": ("catboost_cars", "pipeline_weather", "layout_detector", "reranker", "t5_decoder"),
 }
 MODULES = {name: module for module, names in BUILDERS.items() for name in names}
 
