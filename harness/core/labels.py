@@ -39,6 +39,11 @@ def parse(name: str) -> Label:
     return Label(variant, int(iteration or 0), output)
 
 
+def has_iteration(name: str) -> bool:
+    """Whether it is that of one of several iterations."""
+    return name.startswith("(iteration ", len(parse(name).variant))
+
+
 def branch_marker(number: int) -> str:
     """The name of a node that is added to a branch, so that a profile shows whether the branch ran."""
     return f"(branch {number} ran)"

@@ -51,7 +51,7 @@ class Costs(Struct, frozen=True):
 
 
 class Rejection(Struct, frozen=True):
-    """How a binding refused to run one set of generated inputs."""
+    """How a binding refused to run one of several sets of inputs."""
 
     code: str | None
     message: str
@@ -76,7 +76,13 @@ class Observation(Struct, frozen=True, omit_defaults=True):
     overwritten_inputs: tuple[str, ...] = ()
     # As C's library had it in the worker, by its locale.
     decimal_point: str = "."
-    # By the run's label: each guess at the inputs that was refused, and so has no values.
+    # By the run's label: each set of inputs that was refused, and so has no values.
     rejected: dict[str, Rejection] = {}
     # The numbers of the model's branches that the accepted inputs ran. None if that was not found out.
     branches_run: tuple[int, ...] | None = None
+
+    @property
+    def failed_only_by_rejecting(self) -> bool:
+        """Whether it tried every set of inputs, and its error is just the first of its rejections."""
+        first = next(iter(self.rejected.values()), None)
+        return self.outcome == "error" and self.stage == "run" and first == Rejection(self.code, self.message)

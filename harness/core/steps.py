@@ -180,8 +180,7 @@ class Run(Step, Generic[V], frozen=True):
     # False leaves the outputs for a later Read.
     read: bool = True
     only: Only = ()
-    # The inputs are one of several guesses. If their first run is refused, that is recorded, any later run of the
-    # same iteration is skipped, and the check goes on.
+    # The inputs are one of several guesses, so to reject them is an error only if all the others are rejected too.
     is_guess: bool = False
 
 

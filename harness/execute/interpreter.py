@@ -66,8 +66,9 @@ class Interpreter:
 
         self._values: dict[str, Value] = {}
         self._rejected: dict[str, Rejection] = {}
-        # By iteration: whether the first run of that guess went well.
+        # By iteration: whether its first run went well.
         self._was_accepted: dict[int, bool] = {}
+        self._rejected_more_than_a_guess = False
         self._branches_run: tuple[int, ...] | None = None
         self._read_back: dict[str, str] = {}
         self._has_library = False
@@ -120,7 +121,8 @@ class Interpreter:
         for step in self._request.steps:
             if steps.is_taken_by(step, self._request.binding):
                 self._perform(step)
-        if self._rejected and not any(self._was_accepted.values()):
+        rejected_all = self._rejected and not any(self._was_accepted.values())
+        if rejected_all or self._rejected_more_than_a_guess:
             self._enter("run")
             first = next(iter(self._rejected.values()))
             raise BindingError(first.message, code=first.code)
@@ -162,8 +164,8 @@ class Interpreter:
                 self._open_session(step)
             case steps.Describe():
                 self._describe(step)
-            case steps.Run(is_guess=True):
-                self._run_guess(step)
+            case steps.Run() if labels.has_iteration(step.label):
+                self._run_iteration(step)
             case steps.Run():
                 self._run(step)
             case steps.RunInThreads():
@@ -171,7 +173,7 @@ class Interpreter:
             case steps.FindBranchesRun():
                 self._find_branches_run(step)
             case steps.Read(in_pairs=True):
-                # A guess that was skipped has left no outputs.
+                # An iteration that was skipped has left no outputs.
                 for outputs in objects.all("outputs"):
                     self._overwritten += overwritten_copies(adapter.read(outputs))
             case steps.Read():
@@ -289,13 +291,15 @@ class Interpreter:
             raise BindingError("the session kept no profile, though it was asked to")
         return take_profile(Path(path))
 
-    def _run_guess(self, step: steps.Run[Value]) -> None:
+    def _run_iteration(self, step: steps.Run[Value]) -> None:
+        """If its first run is rejected, its later runs are skipped, and the other iterations still run."""
         iteration = labels.parse(step.label).iteration
         if iteration not in self._was_accepted:
             rejection = self._rejection_of(partial(self._run, replace(step, read=False)))
             self._was_accepted[iteration] = rejection is None
             if rejection:
                 self._rejected[step.label] = rejection
+                self._rejected_more_than_a_guess |= not step.is_guess
             else:
                 # Read apart, since outputs that cannot be read are no fault of the inputs.
                 self._record_outputs(self._objects.newest("outputs"), step.label)

@@ -12,7 +12,7 @@ from ort_parity.judge.compare.tolerance import Strictness
 from ort_parity.judge.compare.values import Comparator, Comparison, Mismatch, NamedValues
 from ort_parity.judge.evidence import StoredObservation, own_outputs
 from ort_parity.judge.pairing import Pairing, pair_iterations
-from ort_parity.judge.rejections import rejections_of
+from ort_parity.judge.rejections import failed_to_run, rejections_of
 from ort_parity.judge.verdicts import JudgedCheck, JudgedRelease
 from ort_parity.store.extracting import rejected_iterations
 
@@ -127,6 +127,9 @@ class ChangeFinder:
         self, before: StoredObservation, after: StoredObservation, new: StoredObservation
     ) -> ChangeKind:
         ends_as_expected = self._old.comparer.ends_as_expected
+        if before.observation.rejected and not before.observation.values and failed_to_run(after.observation):
+            # A lone set of inputs is not recorded as rejected. Its error is the check's.
+            return "none"
         if ends_as_expected(before.observation):
             return "broke"
         if ends_as_expected(after.observation):

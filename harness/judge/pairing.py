@@ -11,7 +11,7 @@ from ort_parity.judge.comparability import have_other_seeds, same_inputs
 from ort_parity.judge.evidence import Evidence, StoredObservation
 from ort_parity.judge.joining import model_id
 from ort_parity.judge.setup import Feed, iterations_of
-from ort_parity.store.extracting import rejected_iterations
+from ort_parity.store.extracting import bad_guesses
 
 T = TypeVar("T")
 
@@ -56,8 +56,8 @@ class Pairing:
         seen = stored.observation
         values, rejected = self._renumbered(seen.values, old_numbers), self._renumbered(seen.rejected, old_numbers)
         shared = msgspec.structs.replace(seen, values=values, rejected=rejected)
-        if seen.rejected and not seen.values and seen.stage == "run" and seen.outcome == "error":
-            # The error only says that every set was rejected, and each of those is judged by itself.
+        if seen.failed_only_by_rejecting:
+            # Each set that it rejected is judged by itself.
             shared = msgspec.structs.replace(shared, outcome="ok", stage=None, code=None)
         return replace(stored, line=msgspec.structs.replace(stored.line, observation=shared))
 
@@ -115,10 +115,8 @@ def _content(feed: Feed) -> bytes:
 
 
 def _accepted(evidence: Evidence, count: int) -> list[int]:
-    """The iterations, less those that every binding rejected."""
-    rejections = [rejected_iterations(stored.observation) for stored in evidence.observations]
-    rejected_by_all = set.intersection(*rejections) if rejections else set()
-    return [number for number in range(count) if number not in rejected_by_all]
+    bad = bad_guesses([stored.observation for stored in evidence.observations])
+    return [number for number in range(count) if number not in bad]
 
 
 def _reordered(shared: Mapping[int, int], old_accepted: list[int], new_accepted: list[int]) -> list[int]:

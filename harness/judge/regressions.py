@@ -14,10 +14,11 @@ from ort_parity.judge.compare.values import Comparator
 from ort_parity.judge.conclusion import Conclusion, conclude
 from ort_parity.judge.criteria import Criteria
 from ort_parity.judge.evidence import StoredObservation
-from ort_parity.judge.faults import DroppedOption, Fault, Leak, Misplacement
+from ort_parity.judge.faults import DroppedOption, Fault, Leak, Misplacement, UnexpectedEnding
 from ort_parity.judge.joining import Renaming, renaming_between
 from ort_parity.judge.pairing import Pairing, pair_iterations
 from ort_parity.judge.providers import stranded_ops
+from ort_parity.judge.rejections import failed_to_run, rejections_of
 from ort_parity.judge.verdicts import JudgedCheck
 from ort_parity.store.reader import StoredRun
 from ort_parity.store.records import ExitFault
@@ -92,6 +93,9 @@ class CheckDiff:
     def new_faults(self) -> list[Fault]:
         """The new run's faults that blame a binding for something that the old run did not."""
         before = {charge for fault in self.old.faults for charge in _charges(fault)}
+        # To reject a guess was no failure in itself. To reject the same inputs once they are loaded is no news.
+        rejecting = [stored for stored in self.new.evidence.observations if self._rejects_as_before(stored)]
+        before |= {(UnexpectedEnding, stored.binding) for stored in rejecting}
         return [fault for fault in self.new.faults if not _charges(fault) <= before or self._leaks_faster(fault)]
 
     @property
@@ -141,6 +145,17 @@ class CheckDiff:
             and all((terms.tolerances, terms.placement, terms.options) in old_demands for terms in new.all_terms)
             and (_is_bit_exact(self.new) or not _is_bit_exact(self.old))
         )
+
+    def _rejects_as_before(self, stored: StoredObservation) -> bool:
+        """Whether it failed only on inputs that its binding did not run in the old run either."""
+        seen = stored.observation
+        befores = [each.observation for each in self.old.evidence.observations if each.binding == stored.binding]
+        if failed_to_run(seen) and any(map(failed_to_run, befores)):
+            return not self.pairing.only_new
+        shared = self.pairing.shared_part_of_new(stored).observation
+        if not seen.failed_only_by_rejecting or len(shared.rejected) < len(seen.rejected):
+            return False
+        return any(rejections_of(shared).keys() <= rejections_of(before).keys() for before in befores)
 
     def _leaks_faster(self, fault: Fault) -> bool:
         if not isinstance(fault, Leak):

@@ -15,6 +15,11 @@ def rejections_of(seen: Observation) -> dict[int, Rejection]:
     return {labels.parse(label).iteration: rejection for label, rejection in seen.rejected.items()}
 
 
+def failed_to_run(seen: Observation) -> bool:
+    """Whether it opened the model, and then ran it on no inputs."""
+    return seen.outcome == "error" and seen.stage == "run" and not seen.values
+
+
 def unlike_rejections(left: Observation, right: Observation) -> list[int]:
     """The iterations that only one of the two rejected, or that each rejected for a reason of its own."""
     lefts, rights = rejections_of(left), rejections_of(right)

@@ -12,6 +12,7 @@ from ort_parity.judge.faults import FailingVerdict, Fault
 from ort_parity.judge.leaks import leak_per_run
 from ort_parity.judge.predictions import EntryPrediction, first_miss, is_refusal_by_onnx_runtime
 from ort_parity.judge.providers import is_placed_rightly, read_back
+from ort_parity.judge.rejections import failed_to_run
 
 
 def find_faults(comparer: CheckComparer) -> list[Fault]:
@@ -32,9 +33,7 @@ def find_faults(comparer: CheckComparer) -> list[Fault]:
 
 def rejected_generated_inputs(evidence: Evidence, stored: StoredObservation) -> bool:
     """Whether the binding would not run on inputs that were only a guess."""
-    seen = stored.observation
-    is_guess = all(terms.generated_inputs for terms in evidence.all_terms)
-    return is_guess and seen.outcome == "error" and seen.stage == "run" and not seen.values
+    return all(terms.generated_inputs for terms in evidence.all_terms) and failed_to_run(stored.observation)
 
 
 def refused_standard_case(stored: StoredObservation) -> bool:

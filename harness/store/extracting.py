@@ -1,5 +1,7 @@
 """Takes a model's inputs and outputs back out of a run, as plain values."""
 
+from collections.abc import Sequence
+
 import msgspec
 
 from ort_parity.bindings import BINDINGS
@@ -46,11 +48,16 @@ def feeds_in(check: StoredCheck) -> list[dict[str, Value]]:
 
 
 def accepted_iterations(run: StoredRun, check: StoredCheck) -> list[int]:
-    """The numbers of the iterations, less those that each binding of this run rejected. If that is all, all."""
-    iterations = list(range(len(feeds_in(check))))
-    rejections = [rejected_iterations(line.observation) for line in run.lines.get(check.id, ())]
-    rejected_by_all = set.intersection(*rejections) if rejections else set()
-    return [iteration for iteration in iterations if iteration not in rejected_by_all] or iterations
+    """The numbers of the iterations, less the guesses that each binding of this run rejected."""
+    bad = bad_guesses([line.observation for line in run.lines.get(check.id, ())])
+    return [iteration for iteration in range(len(feeds_in(check))) if iteration not in bad]
+
+
+def bad_guesses(observations: Sequence[Observation]) -> set[int]:
+    """The iterations that all of these rejected, unless they all failed: then those inputs are what shows it."""
+    if not any(seen.outcome == "ok" for seen in observations):
+        return set()
+    return set.intersection(*map(rejected_iterations, observations))
 
 
 def rejected_iterations(observation: Observation) -> set[int]:

@@ -5,6 +5,8 @@ import onnx
 import pytest
 
 from ort_parity import Parity
+from ort_parity.commands.diff_runs import diff_run_folders
+from ort_parity.core.expectations import Tolerances
 from ort_parity.errors import InputError
 from support import run_cli
 
@@ -36,6 +38,10 @@ def only_check(result):
     return finding
 
 
+def diff(old, new):
+    return diff_run_folders(old.folder, new.folder, [], Tolerances())
+
+
 def test_an_op_that_is_wrong_in_java_only_below_zero_is_caught(parity, model, faults):
     path = model(f"g (float[N,3] x) => (float[N,3] y) {{ y = {fault('plus-one-if-negative', 'java')}(x) }}")
     finding = only_check(parity.check(path, libraries=[faults]))
@@ -65,6 +71,28 @@ def test_a_guess_that_all_reject_is_set_aside(parity, model, faults, tmp_path, o
     if not options:
         again = parity.check(path, libraries=[faults], load_inputs=saved["inputs"], load_outputs=saved["outputs"])
         assert again and only_check(again).inputs.sets == used.sets
+
+
+@pytest.mark.parametrize(("name", "iterations"), [("refuse-negative", None), ("refuse", None), ("refuse", 1)])
+def test_a_binding_that_rejects_the_same_inputs_once_they_are_loaded_is_no_regression(
+    parity, model, faults, name, iterations
+):
+    path = model(f"g (float[N,3] x) => (float[N,3] y) {{ y = {fault(name, 'python')}(x) }}")
+    old = parity.check(path, libraries=[faults], iterations=iterations)
+    found = diff(old, parity.check(path, libraries=[faults], load_inputs=old.folder))
+    assert (found.exit_status, list(found.sections)) == (0, ["Differences in both runs"])
+    path = model(f"g (float[N,3] x) => (float[N,3] y) {{ y = {fault(name, 'python java')}(x) }}")
+    assert diff(old, parity.check(path, libraries=[faults], load_inputs=old.folder)).exit_status == 1
+
+
+def test_loaded_inputs_that_all_reject_are_never_set_aside(parity, model, faults):
+    path = model(f"g (float[1] x) => (float[1] y) {{ y = {fault('refuse-negative', 'python java dotnet')}(x) }}")
+    feeds = [{"x": np.float32([x])} for x in (1, -1, 2)]
+    first = parity.check(path, libraries=[faults], load_inputs=feeds)
+    again = parity.check(path, libraries=[faults], load_inputs=first.folder)
+    assert (only_check(first).verdict, only_check(again).verdict) == ("wrong", "wrong")
+    without = parity.check(path, libraries=[faults], load_inputs=feeds[::2])
+    assert (diff(first, without).exit_status, diff(without, first).exit_status) == (2, 1)
 
 
 def test_a_bug_report_leaves_out_what_was_set_aside(model, faults, tmp_path):

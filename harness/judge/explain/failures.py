@@ -148,7 +148,7 @@ def _disagreement(check: JudgedCheck, fault: faults.Disagreement) -> tuple[str, 
 
 def _differ_in_rejections(left: Observation, right: Observation) -> bool:
     """One that ended early rejected nothing after that, which is beside the point."""
-    both_tried_all = all(seen.outcome == "ok" or (seen.rejected and not seen.values) for seen in (left, right))
+    both_tried_all = all(seen.outcome == "ok" or seen.failed_only_by_rejecting for seen in (left, right))
     return both_tried_all and bool(unlike_rejections(left, right))
 
 

@@ -51,7 +51,7 @@ def seen_for(outputs, variants=("",)):
             values |= {labels.prefix(variant, number, len(outputs)) + "y": y for variant in variants}
     if values:
         return replace(ok(values), rejected=rejected)
-    return Observation("error", {}, "run", "FAIL", "x is bad", rejected=rejected)
+    return Observation("error", {}, "run", "FAIL", f"x is {outputs[0][0]}", rejected=rejected)
 
 
 def steps_for(outputs, model="m1", name="x"):
@@ -133,7 +133,7 @@ def test_any_other_runs_are_joined_by_id(other):
         ({1: 10, 2: REJECTED}, {1: 10, 2: 20}, 0, [ACCEPTED]),
         ({1: 10, 2: REJECTED}, {2: 20, 1: 11}, 1, [MOVED, ACCEPTED]),
         ({1: 10, 2: 20}, {1: REJECTED, 2: REJECTED}, 1, ["No longer run"]),
-        ({1: 10, 2: 20}, {1: REJECTED, 3: REJECTED}, 1, [MOVED, UNLIKE]),
+        ({1: 10, 2: 20}, {1: REJECTED, 3: REJECTED}, 1, [MOVED, UNLIKE, UNCOMPARED]),
         ({1: 10, 2: 20}, {3: REJECTED, 4: REJECTED}, 2, [UNLIKE, UNCOMPARED]),
         ({1: 10, 2: REJECTED}, {2: REJECTED, 3: REJECTED}, 2, [UNLIKE, UNCOMPARED]),
         ({1: REJECTED, 2: REJECTED}, {1: 10, 2: 20}, 2, ["Now run", ACCEPTED]),
