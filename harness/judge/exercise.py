@@ -78,18 +78,18 @@ class Exercise:
         ]
 
     def _counts_as_shown(self, output: str) -> bool:
-        is_of_loaded_inputs = any(name in self.facts.loaded for name in self.facts.reached_by[output])
+        are_loaded = [name in self.facts.loaded for name in self.facts.reached_by[output]]
+        # Beside no boxes, a still output is their count. Beside NaN scores, it is their ArgMax.
+        is_beside_a_blank = any(how in ("empty", "NaN") for how in self.still_outputs.values())
         match self.still_outputs.get(output):
             case None:
                 return True
             case "empty" | "NaN":
-                return is_of_loaded_inputs and self._is_expected(output)
+                return any(are_loaded) and self._is_expected(output)
             case "constant":
-                return is_of_loaded_inputs
+                return all(are_loaded) or (any(are_loaded) and not is_beside_a_blank)
             case "zero":
-                # Beside no boxes, it is their count. Beside NaN scores, it is their ArgMax.
-                is_beside_a_blank = any(how in ("empty", "NaN") for how in self.still_outputs.values())
-                return is_of_loaded_inputs or not is_beside_a_blank
+                return all(are_loaded) or not is_beside_a_blank
 
     def _stillness(self, output: str, values: Mapping[int, Held]) -> Stillness | None:
         blank = blankness(list(values.values()))

@@ -123,6 +123,14 @@ def test_outputs_that_show_nothing_are_no_pass(parity, model, name, iterations):
     assert "proves nothing: no output that depends on an input showed anything" in result.explain()
 
 
+@pytest.mark.parametrize("iterations", [None, 1])
+def test_loading_a_scale_does_not_excuse_a_generated_image_with_no_boxes(parity, model, iterations):
+    text = BLANK_MODELS["boxes beside their count"].replace("x) =>", "image, float scale) =>", 1)
+    path = model(text.replace("never =", "x = Mul(image, scale) never ="))
+    result = parity.check(path, load_inputs={"scale": np.array(1, np.float32)}, iterations=iterations)
+    assert result.report.exit_status == 2
+
+
 def test_an_output_that_ignores_its_input_is_no_pass_unless_the_inputs_are_real(parity, model):
     path = model("g (float[N,2] x) => (float[N,2] y) { zero = Sub(x, x) y = Exp(zero) }")
     assert only_check(parity.check(path)).summary.endswith("the output y stayed constant")
