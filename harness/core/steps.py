@@ -182,6 +182,8 @@ class Run(Step, Generic[V], frozen=True):
     only: Only = ()
     # The inputs are one of several guesses, so to reject them is an error only if all the others are rejected too.
     is_guess: bool = False
+    # The model has seeded random ops, so each run changes what the next one gives.
+    is_random: bool = False
 
 
 class RunInThreads(Step, Generic[V], frozen=True):

@@ -68,6 +68,7 @@ class Interpreter:
         self._rejected: dict[str, Rejection] = {}
         # By iteration: whether its first run went well.
         self._was_accepted: dict[int, bool] = {}
+        self._accepted_runs: list[steps.Run[Value]] = []
         self._rejected_more_than_a_guess = False
         self._branches_run: tuple[int, ...] | None = None
         self._read_back: dict[str, str] = {}
@@ -300,13 +301,23 @@ class Interpreter:
             if rejection:
                 self._rejected[step.label] = rejection
                 self._rejected_more_than_a_guess |= not step.is_guess
+                if step.is_random:
+                    self._undo_rejected_run()
             else:
+                self._accepted_runs.append(step)
                 # Read apart, since outputs that cannot be read are no fault of the inputs.
                 self._record_outputs(self._objects.newest("outputs"), step.label)
         elif self._was_accepted[iteration]:
             self._run(step)
         else:
             self._objects.close_all("outputs", "inputs")
+
+    def _undo_rejected_run(self) -> None:
+        """It may have drawn random numbers. The later sets must get those that they would without it, once loaded."""
+        self._objects.close_all("outputs", "inputs", "session")
+        self._open_session(self._openings[""])
+        for step in self._accepted_runs:
+            self._run(replace(step, read=False))
 
     def _rejection_of(self, action: Callable[[], None]) -> Rejection | None:
         try:

@@ -10,7 +10,7 @@ from ort_parity.core import labels
 from ort_parity.judge.comparability import have_other_seeds, same_inputs
 from ort_parity.judge.evidence import Evidence, StoredObservation
 from ort_parity.judge.joining import model_id
-from ort_parity.judge.setup import Feed, iterations_of
+from ort_parity.judge.setup import Feed, iterations_of, seed_of_random_ops
 from ort_parity.store.extracting import bad_guesses
 
 T = TypeVar("T")
@@ -27,7 +27,7 @@ class Pairing:
     # Those that one run accepted and the other lacks.
     only_old: list[int] = field(default_factory=list)
     only_new: list[int] = field(default_factory=list)
-    # By their old numbers: the shared sets that came after other accepted sets in the new run than in the old.
+    # By their old numbers: the sets in both that came after other accepted sets in the new run than in the old.
     reordered: list[int] = field(default_factory=list)
     old_count: int = 1
 
@@ -83,12 +83,16 @@ def pair_iterations(old: Evidence, new: Evidence) -> Pairing:
         return Pairing(is_identical=True) if same_inputs(old.check, new.check) else Pairing(only_old=[0])
     shared = {} if have_other_seeds(old.check, new.check) else _pair_equal(old_feeds, new_feeds)
     old_accepted, new_accepted = _accepted(old, len(old_feeds)), _accepted(new, len(new_feeds))
+    reordered = _reordered(shared, old_accepted, new_accepted)
+    if seed_of_random_ops(old.check) is not None and seed_of_random_ops(new.check) is not None:
+        # After other sets, the same inputs meet other random numbers.
+        shared = {before: after for before, after in shared.items() if before not in reordered}
     paired_in_new = set(shared.values())
     return Pairing(
         shared=shared,
         only_old=[number for number in old_accepted if number not in shared],
         only_new=[number for number in new_accepted if number not in paired_in_new],
-        reordered=_reordered(shared, old_accepted, new_accepted),
+        reordered=reordered,
         old_count=len(old_feeds),
     )
 

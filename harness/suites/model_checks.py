@@ -99,6 +99,7 @@ class ModelPlan:
         self._session_setup = [*(library.step for library in libraries), *options]
         self._provider_options = options_by_provider(spec.provider_options, providers)
         seeded_ops = seed_random_ops(self._model.proto, spec.seed)
+        self._is_random = bool(seeded_ops)
         if seeded_ops:
             rewritten = self._model.proto.SerializeToString(deterministic=True)
             self._model = dataclasses.replace(self._model, rewritten=rewritten)
@@ -218,7 +219,7 @@ class ModelPlan:
         steps = []
         for index, feed in enumerate(self._feeds):
             label = labels.prefix(variant, index, len(self._feeds))
-            steps += feeding_steps(routes, feed, label, is_guess=self._are_guesses)
+            steps += feeding_steps(routes, feed, label, is_guess=self._are_guesses, is_random=self._is_random)
         return steps
 
     def _expected_outputs(self) -> Expected[Data] | None:

@@ -19,10 +19,14 @@ def opening_steps(routes: ChosenRoutes, model: File) -> list[Step]:
     return [OpenSession(model, source, only=only) for source, only in _dealt(routes.opening, OPENING_ROUTES[0])]
 
 
-def feeding_steps(routes: ChosenRoutes, feed: Mapping[str, Data], label: str, *, is_guess: bool) -> list[Step]:
+def feeding_steps(
+    routes: ChosenRoutes, feed: Mapping[str, Data], label: str, *, is_guess: bool, is_random: bool
+) -> list[Step]:
     """The steps that run the model once. Each binding takes one of them."""
     dealt = _dealt(routes.feeding, FEEDING_ROUTES[0])
-    return [Run(feed, label=label, route=route, only=only, is_guess=is_guess) for route, only in dealt]
+    return [
+        Run(feed, label=label, route=route, only=only, is_guess=is_guess, is_random=is_random) for route, only in dealt
+    ]
 
 
 def require_external_data_found(routes: ChosenRoutes, model: UserFile, options: Sequence[SetOption]) -> None:

@@ -16,7 +16,8 @@ def seed_random_ops(model: "pb.ModelProto", seed: int) -> tuple[str, ...]:
     unseeded = list(_unseeded_nodes(model))
     for number, node in enumerate(unseeded):
         # With one seed, two nodes would draw the same numbers, and their difference would always be zero.
-        own_seed = (seed + number) % _SEED_LIMIT
+        # ONNX Runtime's generator takes 0 for 1.
+        own_seed = 1 + (seed + number) % (_SEED_LIMIT - 1)
         if node.op_type in _FLOAT_SEEDED:
             node.attribute.add(name="seed", type=pb.AttributeProto.FLOAT, f=own_seed)
         else:

@@ -194,7 +194,7 @@ RANDOM_MODEL = """g (float[2,8] x) => (float[2,8] y, int32[2,1] pick, float[2,8]
     coin = Bernoulli(u) noisy = Add(x, coin) y = Dropout(noisy, half, training) pick = Multinomial(u) }"""
 
 
-@pytest.mark.parametrize("options", [{}, {"onnx_outputs": ["*"]}, {"route": "bytes,preallocated"}])
+@pytest.mark.parametrize("options", [{"seed": 0}, {"onnx_outputs": ["*"]}, {"route": "bytes,preallocated"}])
 def test_random_ops_get_one_seed_in_every_binding(parity, model, options):
     result = parity.check(model(RANDOM_MODEL), **options)
     assert result, result.explain()
@@ -206,6 +206,16 @@ def test_the_seed_chooses_the_random_numbers(parity, model):
     path = model("g () => (float[4] y) { y = RandomNormal<shape = [4]>() }")
     first, again, other = (parity.check(path, seed=seed).outputs("dotnet")["y"].tolist() for seed in (1, 1, 2))
     assert first == again != other
+
+
+def test_a_rejected_set_uses_up_no_random_numbers(parity, model, faults):
+    refusing = fault("refuse-negative", "python java dotnet")
+    path = model(f"g (float[N,3] x) => (float[N,3] y) {{ r = RandomUniformLike(x) a = Mul(r, x) y = {refusing}(a) }}")
+    old = parity.check(path, libraries=[faults])
+    used = only_check(old).inputs
+    assert min(used.set_aside) < used.sets, "a set is accepted after one that is rejected"
+    again = parity.check(path, libraries=[faults], load_inputs=old.folder, load_outputs=old.folder)
+    assert again and diff(old, again).exit_status == 0, again.explain()
 
 
 def test_a_seed_does_not_hide_a_fault(parity, model, faults):

@@ -192,12 +192,13 @@ def _input_lines(check: CheckDiff) -> Iterator[tuple[str, str]]:
     renumbered = [f"{old} is now {new}" for old, new in pairing.shared.items() if old != new]
     if renumbered:
         yield _RENUMBERED, f"{id}: {listing(renumbered)}"
-    if pairing.only_old and not pairing.shared:
+    if check.order_in_doubt and set(pairing.only_old) <= set(pairing.reordered):
+        yield _UNLIKE, f"{id}: they were fed in another order, and an op may keep state or draw random numbers"
+    elif pairing.only_old and not pairing.shared:
         yield _UNLIKE, id + _why_none_is_shared(check)
     elif pairing.only_old:
-        yield _UNLIKE, f"{id}: the new run lacks the inputs of the old run's {iterations(pairing.only_old)}"
-    elif check.order_in_doubt:
-        yield _UNLIKE, f"{id}: they were fed in another order, and an op may keep state or draw random numbers"
+        lacking = [number for number in pairing.only_old if number not in pairing.reordered]
+        yield _UNLIKE, f"{id}: the new run lacks the inputs of the old run's {iterations(lacking or pairing.only_old)}"
     if pairing.only_new and pairing.shared:
         yield _UNCOMPARED, f"{id}: the old run lacks the inputs of the new run's {iterations(pairing.only_new)}"
     bindings_by_accepted: dict[str, list[str]] = {}

@@ -272,6 +272,12 @@ def test_another_order_is_no_pass_where_an_op_may_keep_state(old, new, status):
         assert (found.exit_status, ORDER_HINT in str(found.sections)) == (status, bool(status))
 
 
+def test_a_move_that_other_random_numbers_explain_is_no_regression():
+    old = fed({1: 10, 2: 20, 3: 30}, terms=seeded(0))
+    assert diff(old, fed({1: 10, 3: 31, 2: 21}, terms=seeded(0))).exit_status == 2
+    assert diff(old, fed({1: 11, 3: 31, 2: 21}, terms=seeded(0))).exit_status == 1
+
+
 def test_random_ops_under_another_seed_have_other_inputs():
     old, moved = fed({1: 10}, terms=seeded(0)), {1: 11}
     found = diff(old, fed(moved, model="m2", terms=seeded(2)))
