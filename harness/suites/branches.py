@@ -1,6 +1,6 @@
 """Makes a variant of a model whose profile shows which of its branches ran."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from ort_parity.core import labels
@@ -8,9 +8,10 @@ from ort_parity.core.files import Extended
 from ort_parity.core.model_facts import Branch
 from ort_parity.core.values.onnx_protos import pb
 from ort_parity.suites.model_file import ModelFile
-from ort_parity.suites.model_nodes import STANDARD_DOMAINS, all_nodes, custom_nodes, nodes_of
+from ort_parity.suites.model_nodes import STANDARD_DOMAINS, custom_ops_in, functions_called_by, nodes_of
 
 _IF_BRANCHES = {"then_branch": "the then branch", "else_branch": "the else branch"}
+_LOOPS = ("Loop", "Scan", "SequenceMap")
 _LARGEST_MODEL = 1 << 30
 
 
@@ -23,8 +24,8 @@ class MarkedModel(NamedTuple):
 
 
 def with_marked_branches(model: ModelFile) -> MarkedModel | None:
-    """None if the model has no If, and no custom op in a Loop."""
-    if not any(node.op_type in ("If", "Loop") for node in nodes_of(model.proto)):
+    """None if the model has no If, and no custom op in a loop."""
+    if not any(node.op_type in ("If", *_LOOPS) for node in nodes_of(model.proto)):
         return None
     found = _BranchFinder(model.proto)
     if not found.branches:
@@ -52,12 +53,11 @@ class _BranchFinder:
 
     def __init__(self, model: "pb.ModelProto") -> None:
         self._model = model
-        self._functions = {(each.domain, each.name, each.overload): each for each in model.functions}
         self.branches: list[Branch] = []
         # In the same order.
         self.graphs: list[pb.GraphProto] = []
         self._find_in(model.graph.node, None)
-        for function in self._functions_called_by(model.graph.node):
+        for function in functions_called_by(model, model.graph.node):
             self._find_in(function.node, None)
 
     def _find_in(self, nodes: Iterable["pb.NodeProto"], inside: int | None) -> None:
@@ -69,32 +69,15 @@ class _BranchFinder:
     def _add_subgraph(
         self, node: "pb.NodeProto", node_name: str, attribute: "pb.AttributeProto", inside: int | None
     ) -> None:
-        custom_ops = self._custom_ops_in(attribute.g)
+        custom_ops = custom_ops_in(self._model, attribute.g.node)
         part = ""
         if node.domain in STANDARD_DOMAINS and node.op_type == "If":
             part = _IF_BRANCHES.get(attribute.name, "")
         # A profile of a long loop is slow, so one is made only for the sake of a custom op.
-        if node.domain in STANDARD_DOMAINS and node.op_type == "Loop" and custom_ops:
+        if node.domain in STANDARD_DOMAINS and node.op_type in _LOOPS and custom_ops:
             part = "the body"
         if part:
             self.branches.append(Branch(f"{part} of {node_name} ({node.op_type})", custom_ops, inside))
             self.graphs.append(attribute.g)
             inside = len(self.branches) - 1
         self._find_in(attribute.g.node, inside)
-
-    def _custom_ops_in(self, graph: "pb.GraphProto") -> tuple[str, ...]:
-        nodes = list(all_nodes(graph.node))
-        for function in self._functions_called_by(graph.node):
-            nodes += all_nodes(function.node)
-        return tuple(sorted({node.op_type for node in custom_nodes(self._model, nodes)}))
-
-    def _functions_called_by(self, nodes: Iterable["pb.NodeProto"]) -> Iterator["pb.FunctionProto"]:
-        """Each once, whether it is called directly or through others."""
-        uncalled = dict(self._functions)
-        bodies = [nodes]
-        while bodies and uncalled:
-            for node in all_nodes(bodies.pop()):
-                function = uncalled.pop((node.domain, node.op_type, node.overload), None)
-                if function:
-                    bodies.append(function.node)
-                    yield function

@@ -1,10 +1,10 @@
 """Follows values through a model's graph: which inputs reach each output, and which custom ops reach none."""
 
 from collections import deque
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Sequence
 
 from ort_parity.core.values.onnx_protos import pb
-from ort_parity.suites.model_nodes import all_nodes, custom_nodes
+from ort_parity.suites.model_nodes import all_nodes, custom_ops, custom_ops_in, functions_called_by
 
 # They read a tensor's shape and none of its values.
 _SHAPE_READERS = ("Shape", "Size")
@@ -39,19 +39,30 @@ def inputs_reaching_outputs(graph: "pb.GraphProto", fed: Collection[str]) -> dic
 
 
 def unused_custom_ops(model: "pb.ModelProto", compared: Collection[str]) -> tuple[str, ...]:
-    """The ops of the main graph's custom nodes whose results reach none of the compared tensors."""
-    candidates = custom_nodes(model, model.graph.node)
-    if not candidates:
+    """The ops of the custom nodes whose results reach no compared tensor, or never leave their subgraph or function."""
+    if not custom_ops(model):
         return ()
-    producers = {output: node for node in model.graph.node for output in node.output}
+    unused = _unused_nodes(model.graph.node, compared)
+    for function in functions_called_by(model, model.graph.node):
+        unused += _unused_nodes(function.node, function.output)
+    return custom_ops_in(model, unused)
+
+
+def _unused_nodes(nodes: Sequence["pb.NodeProto"], outputs: Iterable[str]) -> list["pb.NodeProto"]:
+    producers = {output: node for node in nodes for output in node.output}
     needed = set()
-    waiting = list(compared)
+    waiting = list(outputs)
     while waiting:
         name = waiting.pop()
         if name not in needed and name in producers:
             needed.add(name)
             waiting += _names_read(producers[name])
-    return tuple(sorted({node.op_type for node in candidates if needed.isdisjoint(node.output)}))
+    unused = [node for node in nodes if needed.isdisjoint(node.output)]
+    for node in nodes:
+        for attribute in node.attribute:
+            if attribute.type == attribute.GRAPH:
+                unused += _unused_nodes(attribute.g.node, [output.name for output in attribute.g.output])
+    return unused
 
 
 def _names_read(node: "pb.NodeProto") -> set[str]:

@@ -1,6 +1,6 @@
 """Reads from a model's nodes what it needs beyond ONNX Runtime: custom ops, and locales."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from ort_parity.core.values.onnx_protos import pb
 
@@ -47,6 +47,26 @@ def custom_nodes(model: "pb.ModelProto", nodes: Iterable["pb.NodeProto"]) -> lis
     return [
         node for node in nodes if node.domain not in _BUILT_IN_DOMAINS and (node.domain, node.op_type) not in functions
     ]
+
+
+def custom_ops_in(model: "pb.ModelProto", nodes: Sequence["pb.NodeProto"]) -> tuple[str, ...]:
+    """The custom ops among these nodes, in their subgraphs and in the functions that they call, sorted."""
+    reached = list(all_nodes(nodes))
+    for function in functions_called_by(model, nodes):
+        reached += all_nodes(function.node)
+    return tuple(sorted({node.op_type for node in custom_nodes(model, reached)}))
+
+
+def functions_called_by(model: "pb.ModelProto", nodes: Iterable["pb.NodeProto"]) -> Iterator["pb.FunctionProto"]:
+    """Each once, whether it is called directly or through others."""
+    uncalled = {(each.domain, each.name, each.overload): each for each in model.functions}
+    bodies = [nodes]
+    while bodies and uncalled:
+        for node in all_nodes(bodies.pop()):
+            function = uncalled.pop((node.domain, node.op_type, node.overload), None)
+            if function:
+                bodies.append(function.node)
+                yield function
 
 
 def named_locales(model: "pb.ModelProto") -> tuple[str, ...]:

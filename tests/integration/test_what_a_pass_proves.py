@@ -183,8 +183,27 @@ def test_branches_are_followed_into_functions_and_loops(parity, model, faults):
     assert only_check(loaded).inputs.never_ran == [loop, "the else branch of #0 (If)"]
 
 
-def test_a_custom_op_that_reaches_no_output_is_named(parity, model, faults):
-    path = model(f"g (float[2] x) => (float[2] y) {{ lost = {fault('plus-one', 'java')}(x) y = Neg(x) }}")
+@pytest.mark.parametrize(("sequence", "never_ran"), [("SequenceEmpty()", 1), ("SequenceConstruct(x)", 0)])
+def test_a_custom_op_that_is_mapped_over_nothing_never_ran(parity, model, faults, sequence, never_ran):
+    path = model(f"""g (float[2] x) => (float[2] y, int64 count) {{ y = Neg(x) items = {sequence}
+        mapped = SequenceMap(items) <body = b (float[2] v) => (float[2] w) {{ w = {fault("none", "")}(v) }}>
+        count = SequenceLength(mapped) }}""")
+    result = parity.check(path, libraries=[faults])
+    assert result and len(only_check(result).inputs.never_ran) == never_ran, result.explain()
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "lost = FAULT(x) y = Neg(x)",
+        """y = If(c) <then_branch = t () => (float[2] a) { lost = FAULT(x) a = Abs(x) },
+            else_branch = e () => (float[2] b) { b = Neg(x) }>""",
+        """y = Neg(x) lost = If(c) <then_branch = t () => (float[2] a) { a = FAULT(x) },
+            else_branch = e () => (float[2] b) { b = Neg(x) }>""",
+    ],
+)
+def test_a_custom_op_that_reaches_no_output_is_named(parity, model, faults, body):
+    path = model(f"g (float[2] x, bool c) => (float[2] y) {{ {body.replace('FAULT', fault('plus-one', 'java'))} }}")
     assert "no output depends on a node of the custom op Fault" in parity.check(path, libraries=[faults]).explain()
 
 
