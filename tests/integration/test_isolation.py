@@ -57,7 +57,8 @@ def test_flushing_holds_for_its_own_model_and_no_other(run, checks_of):
 
 @pytest.mark.parametrize("flag", ["-Wl,-z,nodelete", UNLOADING])
 def test_a_librarys_variables_start_afresh_in_each_check(outputs_in, checks_of, compile_library, flag):
-    library, case = compile_library(PLANTED, flag), fault_case("count-runs", EVERYWHERE)
+    # A build of its own, since other tests load theirs into the pool as if it were the bundled one, which is trusted.
+    library, case = compile_library(PLANTED, flag, "-DOWN_BUILD"), fault_case("count-runs", EVERYWHERE)
     for outputs in outputs_in(*checks_of("first", case, library), *checks_of("second", case, library)):
         assert {as_plain(each["y"])[0, 0] for each in outputs.values()} == {1}
 

@@ -104,7 +104,7 @@ def test_junit_has_a_case_for_each_check(rendered):
 def test_the_page_leads_with_the_answer_and_opens_the_first_failure(visit, rendered):
     page = visit(rendered[0])
     assert page.inner_text("h1") == rendered[1].answer
-    assert "Nothing ran on a GPU" in page.inner_text("#caveats")
+    assert page.inner_text("#caveats") == "Nothing that was asked for is missing."
     verdicts = page.locator("#matrix .row td:last-child").all_inner_texts()
     assert [each.split()[-1] for each in verdicts] == ["differ", "differ", "wrong", "known", "match"]
     details = page.inner_text(".details")

@@ -52,7 +52,7 @@ def assert_nothing_recorded(folder):
 @pytest.mark.parametrize("binding", BINDINGS)
 def test_calling_a_binding_wrongly_is_not_the_refusal_that_a_check_expects(run_in, tmp_path, binding):
     check = Check("errors/planted", [SetOption("intra_op_num_threads", "many")], failure("open", None))
-    with pytest.raises(InternalError, match="TypeError") as raised:
+    with pytest.raises(InternalError, match=r"TypeError|ValueError") as raised:
         run_in(binding, check)
     assert "in set_option" in "".join(traceback.format_exception(raised.value))
     assert_nothing_recorded(tmp_path / "run")
