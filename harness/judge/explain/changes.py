@@ -14,7 +14,9 @@ from ort_parity.judge.compare.values import Comparator, Mismatch
 from ort_parity.judge.explain import wording
 from ort_parity.judge.explain.differences import describe, summarise
 from ort_parity.judge.explain.measuring import measure
+from ort_parity.judge.explain.overall_similarity import overall_similarity
 from ort_parity.judge.explain.tracing import in_graph_order
+from ort_parity.judge.joining import model_id
 from ort_parity.judge.pairing import Pairing
 
 
@@ -65,7 +67,8 @@ def _describe_values(change: Change, pairing: Pairing, old: str, new: str) -> st
             ". A possible cause is that the inputs were fed in another order, "
             "if an op keeps state or draws random numbers"
         )
-    return text
+    overall = overall_similarity(mismatches, sides[0], sides[1]) if model_id(change.after.check) else ""
+    return f"{text}. {overall}" if overall else text
 
 
 def _size(mismatch: Mismatch) -> float:

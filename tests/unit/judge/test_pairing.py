@@ -335,3 +335,19 @@ def test_releases_in_one_report_are_paired_too(later, moves, is_noted):
 )
 def test_the_answer_says_whose_release_changed(old, new, words):
     assert f"No regression {words}" in diff(fed({1: 10}, versions=old), fed({1: 10}, versions=new)).answer
+
+
+def test_a_move_is_measured_in_each_output_over_all_the_sets():
+    def classifier(*scores):
+        values = {}
+        for number, rows in enumerate(map(np.float32, scores)):
+            values |= {f"(iteration {number}) label": rows.argmax(axis=1), f"(iteration {number}) scores": rows}
+        return run(everyone(ok(values)), steps=steps_for([(1, 0), (2, 0), (3, 0)]), inputs=[1, 2, 3])
+
+    old = classifier([[1, 0]], [[4, 3], [1, 0]], [[0, 1]])
+    (line,) = diff(old, classifier([[9, 0]], [[3, 4], [0, 1]], [[0, 1]])).sections[MOVED]
+    assert "top-1 agreement 100%, in 1 of 1 row" in line, "the largest move flips no label"
+    assert line.endswith(
+        "By output, over 3 sets of inputs: scores (lowest cosine similarity 0.923077; top-1 agreement 50%, in 2 of 4 "
+        "rows), label (top-1 agreement 50%, in 2 of 4 labels)"
+    )
