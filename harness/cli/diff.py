@@ -23,7 +23,8 @@ def execute(arguments: argparse.Namespace) -> int:
     from ort_parity.commands.diff import diff
 
     report = diff(arguments.old, arguments.new, arguments.known, flags.chosen_tolerances(arguments))
-    for heading, lines in report.sections.items():
+    sections = {**report.sections, "Inputs": report.inputs} if report.inputs else report.sections
+    for heading, lines in sections.items():
         print(f"{one_line(heading)} ({len(lines):,})")
         shown = lines if arguments.all else lines[:_MOST_LINES]
         for line in shown:

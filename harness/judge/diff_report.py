@@ -10,5 +10,7 @@ class DiffReport:
     sections: dict[str, list[str]]
     answer: str
     exit_status: int
+    # Where it is safe: a line for each of the user's models, on what it was compared on and what that did not reach.
+    inputs: list[str] = field(default_factory=list)
     # What to do next, in lines that are printed whole before the answer.
     remedy: list[str] = field(default_factory=list)

@@ -161,7 +161,8 @@ def test_every_format_says_what_ran_and_which_custom_op_never_did(model, faults,
     )
     files = [(result.folder / name).read_text() for name in ("report.md", "report.json", "junit.xml")]
     without_scripts = (result.folder / "report.html").read_text().partition("<script")[0]
-    for text in (result.stdout, without_scripts, *files):
+    compared = run_cli(tmp_path, "diff", "parity-run", "parity-run").stdout
+    for text in (result.stdout, compared, without_scripts, *files):
         assert "Generated from seed 1: x float32[1.." in text
         assert "never ran: the custom op Fault in the then branch" in text
         assert "GPU" not in text

@@ -14,6 +14,7 @@ from ort_parity.judge.explain.causes import explanation_of, known_causes
 from ort_parity.judge.explain.changes import describe_changes, iterations
 from ort_parity.judge.explain.checks import known_summary, tolerances_in_force, why_not_run
 from ort_parity.judge.explain.failures import describe_fault
+from ort_parity.judge.explain.inputs import inputs_used, not_reached
 from ort_parity.judge.explain.setup_changes import setup_changes
 from ort_parity.judge.explain.wording import ending
 from ort_parity.judge.regressions import GROWTH_LIMIT, CheckDiff, Regression, RunDiff, Safety, Timing
@@ -71,7 +72,19 @@ def describe_run_diff(diff: RunDiff) -> DiffReport:
     sections[_GONE] = list(map(_id, diff.gone))
     sections[_NEW] += [f"{fault.binding} {ending(fault.observation)}" for fault in diff.new_exit_faults]
     filled = {heading: lines for heading, lines in sections.items() if lines}
-    return DiffReport(filled, _answer(diff), diff.exit_status)
+    inputs = list(_inputs_compared_on(diff)) if diff.safety == "safe" else []
+    return DiffReport(filled, _answer(diff), diff.exit_status, inputs)
+
+
+def _inputs_compared_on(diff: RunDiff) -> Iterator[str]:
+    for check in diff.compared:
+        # What only the new run was fed was not compared.
+        side = check.old if check.pairing.only_new else check.new
+        if side.exercise and side.exercise.feeds:
+            was_judged = not side.faults
+            text = inputs_used(side.exercise, side.evidence.run, with_reach=was_judged).text
+            notes = "; ".join(not_reached(side.exercise)) if was_judged else ""
+            yield f"{_id(side)}: {text}" + (f" On those, {notes}." if notes else "")
 
 
 def _cause(check: JudgedCheck, diff: RunDiff) -> str:

@@ -351,3 +351,9 @@ def test_a_move_is_measured_in_each_output_over_all_the_sets():
         "By output, over 3 sets of inputs: scores (lowest cosine similarity 0.923077; top-1 agreement 50%, in 2 of 4 "
         "rows), label (top-1 agreement 50%, in 2 of 4 labels)"
     )
+
+
+def test_a_safe_diff_says_which_inputs_it_compared():
+    old = fed({1: 10, 2: 20})
+    (line,) = diff(old, fed({1: 10, 2: 20, 3: 30})).inputs
+    assert "2 sets of inputs" in line and "from 1 to 2" in line
