@@ -53,7 +53,7 @@ def _each_column(table: Table, other: Table) -> Iteration:
     # A model with one input for all of the columns sees their order.
     header = FileValue(strings(*columns.names.values()), f"the header of {table.path}", _HEADER_NAME)
     # An index is left out only where the other side has none.
-    indexes = range(min(min(columns.names), min(with_header(other).names)))
+    indexes = range(min(min(each.names, default=table.width) for each in (columns, with_header(other))))
     names = {position: f"column {position + 1}" for position in indexes} | columns.names
     return [header, *_columns_as_values(columns, _distinct_names(table, names), [])]
 

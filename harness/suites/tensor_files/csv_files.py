@@ -86,10 +86,17 @@ def read_table(path: Path) -> Table:
     with _cells_of_any_length():
         delimiter = stated[1] if stated else _delimiter_of(lines[first_row:])
         if delimiter == " ":
-            lines = [line.removeprefix(COMMENT_MARK).strip() + "\n" for line in lines]
+            lines = [line.strip() + "\n" for line in lines]
+            lines[:first_row] = map(_as_spaced_header, lines[:first_row])
         if first_row > start and _belongs_to_table(lines[first_row - 1], lines[first_row:], delimiter):
             first_row -= 1
         return _cut(path, lines, first_row, delimiter)
+
+
+def _as_spaced_header(comment: str) -> str:
+    """Between spaces, the mark would count as a cell. A row that has been commented out keeps it, and so stays out."""
+    text = comment.removeprefix(COMMENT_MARK).lstrip(" ")
+    return comment if _SPACED_ROW.fullmatch(text.strip()) else text
 
 
 def _belongs_to_table(line: str, rows: list[str], delimiter: str) -> bool:
@@ -148,8 +155,7 @@ def _cut(path: Path, lines: list[str], start: int, delimiter: str) -> Table:
             if len(row) < 2 and _is_blank(lines[line - 1]):
                 blank_line = blank_line or line
             else:
-                if len(row_lines) == 1 and len(row) == width + 1 and lines[line - 1].startswith('"'):
-                    # R's write.table puts no cell in the header for its quoted row names.
+                if len(row_lines) == 1 and len(row) == width + 1 and _has_row_name(first, lines[line - 1], row):
                     cells.insert(0, "")
                     width += 1
                 width = width or len(row)
@@ -171,6 +177,11 @@ def _cut(path: Path, lines: list[str], start: int, delimiter: str) -> Table:
     if not row_lines:
         raise InputError(f"{path} has no rows", "Save it again.")
     return Table(path, cells, width, row_lines, delimiter)
+
+
+def _has_row_name(header: str, line: str, row: list[str]) -> bool:
+    """R's write.table has no cell in the header for its row names. It quotes both, and ends no row with a delimiter."""
+    return header.startswith('"') and line.startswith('"') and bool(row[-1].strip())
 
 
 def _uneven(path: Path, line: int, count: int, first_line: int, width: int) -> InputError:
