@@ -58,6 +58,8 @@ def has_text(cells: Iterable[str]) -> bool:
 
 def decimal_mark_of(table: Table, numeric_columns: Sequence[int]) -> DecimalMark:
     """The mark that the numbers in these columns show. Raises InputError if `1,234` could mean two things."""
+    if table.plain and not any("," in cell for cell in table.without_plain_rows().cells_in(numeric_columns)):
+        return "."
     text = "\n".join(map(str.strip, table.cells_in(sorted(numeric_columns))))
     has_point, has_comma = "." in text, "," in text
     # Spreadsheets write semicolons where the comma is the decimal mark.
@@ -85,6 +87,9 @@ def decimal_mark_of(table: Table, numeric_columns: Sequence[int]) -> DecimalMark
 
 def read_cells(table: Table, columns: Sequence[int], element: str, mark: DecimalMark) -> NDArray:
     """These columns of every row, as text or in the widest type of the element's kind."""
+    if table.plain and TYPES[element].kind == "float" and mark == ".":
+        top = read_cells(table.without_plain_rows(), columns, element, mark)
+        return np.concatenate([top, table.plain.numbers[:, columns]])
     cells = table.cells_in(columns)
     if element == "string":
         return np.array(cells, object).reshape(table.height, len(columns))

@@ -70,7 +70,7 @@ def _columns_as_values(columns: Columns, positions: dict[str, int], others: Sequ
     arrays = {other.name: _array_of(other) for other in others}
     if len(others) == 1 and others[0].name is None:
         arrays = dict.fromkeys(positions, arrays[None])
-    elements = {name: _element_of(body.column(position), arrays.get(name)) for name, position in positions.items()}
+    elements = {name: _element_in(body, [position], arrays.get(name)) for name, position in positions.items()}
     mark = decimal_mark_of(body, [positions[name] for name in positions if elements[name] != "string"])
     return [
         FileValue(_plain(body, [position], elements[name], mark, arrays.get(name)), f"{name!r} in {body.path}", name)
@@ -82,7 +82,7 @@ def _whole(value: FileValue, others: Sequence[FileValue]) -> FileValue:
     table = value.content
     other = _array_of(others[0]) if len(others) == 1 else None
     body, names = with_header(table) if _has_header(table, others, other) else without_header(table)
-    element = _element_of(body.cells_in(list(names)), other)
+    element = _element_in(body, list(names), other)
     mark = decimal_mark_of(body, [] if element == "string" else list(names))
     return FileValue(_plain(body, list(names), element, mark, other), value.origin, value.name, value.hint)
 
@@ -104,6 +104,15 @@ def _array_of(value: FileValue) -> Array | None:
     return data if isinstance(data, Array) else None
 
 
+def _element_in(body: Table, positions: list[int], other: Array | None) -> str:
+    """The type of these columns. Floats in the top rows stay floats, unless a code lies among the plain rows."""
+    if body.plain and not body.plain.may_have_codes:
+        element = _element_of(body.without_plain_rows().cells_in(positions), other)
+        if element != "int64":
+            return element
+    return _element_of(body.cells_in(positions), other)
+
+
 def _element_of(cells: list[str], other: Array | None) -> str:
     if other is not None and other.type == "string":
         return "string"
@@ -119,4 +128,6 @@ def _plain(body: Table, positions: list[int], element: str, mark: DecimalMark, o
     cells: NDArray = read_cells(body, positions, element, mark)
     if other is not None and [size for size in other.shape if size != 1] == list(cells.squeeze().shape):
         return cells.reshape(other.shape).tolist()
-    return (cells[:, 0] if len(positions) == 1 else cells).tolist()
+    cells = cells[:, 0] if len(positions) == 1 else cells
+    # Lists are slow, and floats have no other type to take from a side that is no array.
+    return cells if other is None and element == "float64" else cells.tolist()

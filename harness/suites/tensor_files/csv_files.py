@@ -6,12 +6,14 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import chain, islice
 from operator import itemgetter
 from pathlib import Path
 
 from ort_parity.core.wording import counted
 from ort_parity.errors import InputError
+from ort_parity.suites.tensor_files.csv_numbers import PlainRows, plain_rows
 
 TABLE_SUFFIXES = (".csv", ".tsv")
 # A table costs many times its size in memory.
@@ -34,12 +36,19 @@ class Table:
     """Rows of one width. The first may be a header."""
 
     path: Path
-    # Row after row.
-    cells: list[str]
+    # Row after row, down to any plain rows.
+    top_cells: list[str]
     width: int
     # The line of the file that each row starts on.
     lines: list[int]
     delimiter: str
+    # The rest of a long table of numbers. It is cut into cells only if they are asked for.
+    plain: PlainRows | None = None
+
+    @cached_property
+    def cells(self) -> list[str]:
+        """All of them, row after row."""
+        return self.top_cells + self.plain.cells() if self.plain else self.top_cells
 
     @property
     def height(self) -> int:
@@ -47,8 +56,8 @@ class Table:
         return len(self.lines)
 
     def row(self, index: int) -> list[str]:
-        """The cells of one row."""
-        return self.cells[index * self.width : (index + 1) * self.width]
+        """The cells of the first or the second row."""
+        return self.top_cells[index * self.width : (index + 1) * self.width]
 
     def column(self, index: int) -> list[str]:
         """The cells of one column."""
@@ -63,7 +72,11 @@ class Table:
 
     def without_first_row(self) -> "Table":
         """The rows under a header."""
-        return replace(self, cells=self.cells[self.width :], lines=self.lines[1:])
+        return replace(self, top_cells=self.top_cells[self.width :], lines=self.lines[1:])
+
+    def without_plain_rows(self) -> "Table":
+        """The top rows."""
+        return replace(self, lines=self.lines[: len(self.top_cells) // self.width], plain=None)
 
 
 def read_table(path: Path) -> Table:
@@ -90,7 +103,7 @@ def read_table(path: Path) -> Table:
             lines[:first_row] = map(_as_spaced_header, lines[:first_row])
         if first_row > start and _belongs_to_table(lines[first_row - 1], lines[first_row:], delimiter):
             first_row -= 1
-        return _cut(path, lines, first_row, delimiter)
+        return _with_plain_rows(path, lines, first_row, delimiter) or _cut(path, lines, first_row, delimiter)
 
 
 def _as_spaced_header(comment: str) -> str:
@@ -139,6 +152,18 @@ def _widths(lines: list[str], delimiter: str) -> list[int]:
         rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
         widths.extend(len(row) for row in islice(rows, _SAMPLE_ROWS) if row not in ([], [""]))
     return widths
+
+
+def _with_plain_rows(path: Path, lines: list[str], start: int, delimiter: str) -> Table | None:
+    """The table that `_cut` would give, but sooner. None unless all but its top rows are plain numbers."""
+    end = start + _SAMPLE_ROWS
+    plain = plain_rows(lines[end:], delimiter)
+    if plain is None:
+        return None
+    top = _cut(path, lines[:end], start, delimiter)
+    if top.height != _SAMPLE_ROWS or top.width != plain.numbers.shape[1]:
+        return None
+    return replace(top, lines=list(range(start + 1, len(lines) + 1)), plain=plain)
 
 
 def _cut(path: Path, lines: list[str], start: int, delimiter: str) -> Table:

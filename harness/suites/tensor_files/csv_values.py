@@ -176,7 +176,7 @@ def _layout_of_whole(value: FileValue, targets: Targets) -> _Layout:
     layout = _require_layout(table, targets.name_of(value), targets)
     shape = layout.type.shape
     # A vector may be written across the page.
-    is_across = table.width > 1 and (table.height == 1 or (table.width == layout.rows and table.cells[0] != ""))
+    is_across = table.width > 1 and (table.height == 1 or (table.width == layout.rows and table.row(0)[0] != ""))
     if shape is not None and len(shape) == 1 and is_across and table.height != layout.rows:
         return _Layout(layout.name, layout.type, 1, layout.rows or table.width)
     return layout

@@ -14,6 +14,8 @@ from hypothesis.extra import numpy as arrays
 from ort_parity.core.values.arrays import as_plain, from_numpy, strings
 from ort_parity.core.values.value_types import ContainerType, TensorType
 from ort_parity.errors import InputError
+from ort_parity.suites.tensor_files import csv_files
+from ort_parity.suites.tensor_files.csv_numbers import PlainRows
 from ort_parity.suites.tensor_files.dumps import read_dumps
 from ort_parity.suites.tensor_files.loading import load
 from ort_parity.suites.tensor_files.sources import Source, parse_source
@@ -331,3 +333,48 @@ def test_diff_reads_a_table_as_the_other_side_suggests(tmp_path, old, new, is_sa
     dumps = dumps_of(tmp_path, old, new)
     assert dumps.old
     assert (dumps.old == dumps.new) == is_same
+
+
+ODD_CELLS = ["", " 1", "007", "-0", "1e999", "1e-999", "1.234", '"2,5"', "1-2", "NA", "9007199254740993", "1\n", '"']
+
+
+@given(
+    st.sampled_from([",", ";", "\t", " ", "|"]),
+    st.sampled_from(["\n", "\r\n", "\r"]),
+    st.sampled_from([["a"], ["a", "b"], ["", "a"], ["0", "1", "2"], ["1", "2"]]),
+    st.sampled_from(["3", "0", "-1.5e-3", "1.250"]),
+    st.dictionaries(st.integers(0, 23), st.sampled_from(ODD_CELLS), max_size=2),
+    st.sampled_from(["float32", "int64", "string"]),
+)
+def test_numpy_reads_a_long_table_as_the_rules_for_cells_do(delimiter, newline, header, usual, odd, element):
+    rows = [header, *([usual] * (len(header) - 1) + [odd.get(row, usual)] for row in range(24))]
+
+    def readings(source):
+        found = []
+        for reader in (
+            lambda: load([source], {"x": TensorType(element, (None, None))}, ["x"], "input"),
+            lambda: load([source], {"a": TensorType(element, (None,))}, ["a"], "input"),
+            lambda: read_dumps(source, source),
+        ):
+            try:
+                found.append(reader())
+            except InputError as error:
+                found.append(str(error))
+        return found
+
+    with tempfile.TemporaryDirectory() as scratch, pytest.MonkeyPatch.context() as patch:
+        source = Source(Path(scratch, "rows.csv"))
+        source.path.write_text("".join(delimiter.join(row) + newline for row in rows), newline="")
+        with_numpy = readings(source)
+        patch.setattr(csv_files, "plain_rows", lambda *_: None)
+        assert with_numpy == readings(source)
+
+
+def test_a_long_table_of_floats_is_never_cut_into_cells(tmp_path, monkeypatch):
+    monkeypatch.setattr(PlainRows, "cells", lambda _: pytest.fail("it was cut"))
+    array = np.random.default_rng(0).normal(size=(100, 3))
+    source = Source(tmp_path / "rows.csv")
+    np.savetxt(source.path, array, delimiter=",", header="a,b,c")
+    assert load([source], MATRIX, ["x"], "input").iterations == [{"x": from_numpy(array.astype("f"))}]
+    assert read_dumps(source, source).old["c"] == from_numpy(array[:, 2])
+    assert csv_files.read_table(source.path).plain
