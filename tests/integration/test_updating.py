@@ -164,14 +164,34 @@ def test_kept_inputs_are_renewed_when_they_no_longer_fit(update, parity):
     assert table()["load_inputs"] == ["expected/m.inputs.tensors"]
 
 
-@pytest.mark.parametrize(("keys", "own_files"), [("iterations = 1", ["a:x.npy"]), ("val_range = { b = [2, 3] }", [])])
-def test_inputs_generated_beside_loaded_ones_are_kept(update, parity, keys, own_files):
+@pytest.mark.parametrize("keys", ["iterations = 1", "val_range = { b = [2, 3] }"])
+def test_inputs_generated_beside_loaded_ones_are_kept_and_the_loaded_stay_in_use(update, parity, keys):
     save_text("g (float[2,3] a, float[2,3] b) => (float[2,3] y) { y = Add (a, b) }", Path("m.onnx"))
     first = update(f'inputs = ["a:x.npy"]\n{keys}')
-    assert table()["inputs"] == [*own_files, "expected/m.inputs.tensors"]
+    assert table()["inputs"] == ["a:x.npy", "expected/m.inputs.tensors"]
     again = parity.run(SUITE)
     assert again
     assert feeds(again) == feeds(first)
+    np.save("x.npy", X + 1)
+    assert parity.run(SUITE).verdicts == {"model/m/cpu": "wrong"}
+
+
+@pytest.mark.parametrize("expected", ["y:all.npz", "all.npz", "config.json", "words.npy"])
+def test_a_file_that_holds_more_than_the_models_outputs_is_not_overwritten(update, parity, expected):
+    np.savez("all.npz", y=X, labels=X)
+    np.save("words.npy", ["mine"])
+    Path("config.json").write_text('{"rate": 3}')
+    before = files()
+    update(f'inputs = "x.npy"\nexpected = "{expected}"').assert_parity()
+    assert before.items() <= files().items()
+    assert table()["expected"] == "expected/m.outputs.tensors"
+    assert parity.run(SUITE)
+
+
+def test_a_git_lfs_pointer_to_the_outputs_is_not_replaced(update):
+    Path("y.tensors").write_text("version https://git-lfs.github.com/spec/v1\n")
+    with pytest.raises(InputError, match="is a Git LFS pointer"):
+        update('expected = "y.tensors"')
 
 
 def test_a_damaged_file_of_inputs_is_not_replaced(update):

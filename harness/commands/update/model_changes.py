@@ -20,6 +20,7 @@ from ort_parity.suites.feeds import expected_outputs
 from ort_parity.suites.model_file import read_model
 from ort_parity.suites.options import Option
 from ort_parity.suites.spec import MODEL_OPTIONS, ModelOnProviders
+from ort_parity.suites.tensor_files.formats import read_file
 from ort_parity.suites.tensor_files.kept_files import KeptValues
 from ort_parity.suites.tensor_files.loading import load
 from ort_parity.suites.tensor_files.sources import KEPT_SUFFIX, Source, StoredValues, Supply
@@ -80,7 +81,7 @@ class ModelChanges:
         own_names = {name for feed in self._loaded([*own.values()]) for name in feed}
         rest = [{name: data for name, data in feed.items() if name not in own_names} for feed in fed]
         path = self._destinations.own_file("input")
-        # The user's files may not line up with the sets, as where each set has the same one.
+        # The user's files may not line up with the sets, as where the bindings rejected one of them.
         is_copy = not self._loads_as_fed([*own.values(), StoredValues(Source(path), path.name, rest)])
         if is_copy:
             own, rest = {}, fed
@@ -111,7 +112,7 @@ class ModelChanges:
 
         named = supplies[0] if len(supplies) == 1 and isinstance(supplies[0], Source) else None
         content = None
-        if named and self._destinations.is_only_for_outputs(named):
+        if named and self._destinations.is_only_for_outputs(named) and self._holds_only_outputs(named):
             content = content_in_format_of(named, outputs, self._reads_back)
         if named and content:
             path = named.path
@@ -125,6 +126,20 @@ class ModelChanges:
         dropped = [str(each.path) for each in supplies if isinstance(each, Source) and each.path != path]
         if dropped:
             self._changes.sentences.append(f"The suite no longer expects what is in {listing(dropped, limit=2)}.")
+
+    def _holds_only_outputs(self, source: Source) -> bool:
+        """Whether replacing the file would lose nothing but this model's outputs."""
+        if is_missing(source):
+            return True
+        try:
+            # NAME:PATH may pick one value among many.
+            if source.name is not None and any(len(iteration) > 1 for iteration in read_file(source)):
+                return False
+            self._expected_in([source])
+        except InputError:
+            # An update wrote it, for the model as it then was.
+            return source.path.suffix == KEPT_SUFFIX and source.name is None
+        return True
 
     def _what_changed(self, *, are_inputs_new: bool) -> str:
         """How the outputs differ from those that were expected. Empty if those still hold, or there were none."""

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ort_parity.commands.supplies import resolved
+from ort_parity.core.git_lfs import refuse_lfs_pointer
 from ort_parity.errors import InputError
 from ort_parity.suites.spec import ModelOnProviders, RunSpec
 from ort_parity.suites.tensor_files.sources import Source, StoredValues, Supply
@@ -30,6 +31,10 @@ def require_updatable(spec: RunSpec, *, is_gathered: bool) -> None:
 
 def checks_for_update(model: ModelOnProviders, make: "Callable[[ModelOnProviders], list[Check]]") -> "list[Check]":
     """The model's checks, with no expected outputs. Inputs that were generated and no longer fit are generated anew."""
+    # Replacing a pointer would put new outputs in place of ones that were never looked at.
+    for supply in model.spec.load_outputs:
+        if isinstance(supply, Source):
+            refuse_lfs_pointer(supply.path)
     # Read first, so that a damaged file is refused and not replaced.
     inputs = [resolved(supply, "input", model) for supply in model.spec.load_inputs if not is_missing(supply)]
     not_generated = [supply for supply in inputs if not was_generated(supply)]

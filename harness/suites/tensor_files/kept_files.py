@@ -1,7 +1,6 @@
 """Reads and writes a `.tensors` file, in which `--update-outputs` keeps values of any kind, byte for byte.
 
-It is a zip file with two members: an index in JSON, and the bytes of all the tensors, one after another. Users commit
-these files, so fields can be added but not changed.
+docs/suites.md gives the layout. Users commit these files, so fields can be added but not changed.
 """
 
 import zipfile
@@ -23,6 +22,7 @@ from ort_parity.suites.limits import require_room
 _FORMAT = 1
 _INDEX = "index.json"
 _BYTES = "tensors.bin"
+_DAMAGE = (zipfile.BadZipFile, zlib.error, msgspec.DecodeError, EOFError, KeyError, ValueError, RuntimeError)
 _PARTS_NEEDED = {
     "map": {"keys", "values"},
     "sparse-coo": {"shape", "values", "indices"},
@@ -94,7 +94,7 @@ def read_kept(path: Path) -> KeptValues:
             raise InputError(f"{path} is not a regular file", "Name a file that --update-outputs wrote.")
         try:
             return _read_archive(path)
-        except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, RuntimeError) as error:
+        except _DAMAGE as error:
             raise InputError(
                 f"{path} is damaged, or --update-outputs did not write it ({str(error)[:100]})",
                 "Restore it, or delete it and update the suite's outputs.",

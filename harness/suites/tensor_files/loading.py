@@ -79,6 +79,10 @@ def load(
     current: list[_Values] = []
     for supply, batch in batches:
         loaded = reader.read(batch, _title_of(supply))
+        # Several sets may have been generated around one iteration of the user's, and then kept without it.
+        is_around_one = side == "input" and isinstance(supply, StoredValues) and len(current) == 1
+        if is_around_one and _add_up(current * len(loaded), loaded):
+            current *= len(loaded)
         if _add_up(current, loaded):
             current = [earlier | later for earlier, later in zip(current, loaded, strict=True)]
         else:
