@@ -168,7 +168,7 @@ def _rows_given(targets: Targets) -> int | None:
 
 def _layout_of_whole(value: FileValue, targets: Targets) -> _Layout:
     table = value.content
-    if value.name is None and value.hint not in targets.declared and len(targets.main) > 1:
+    if value.name is None and targets.name_for_nameless(value) is None and targets.main:
         raise InputError(
             f"Line {table.lines[0]} of {table.path} names none of the {targets.side}s {listing(targets.main)}",
             "Make that line a header that names a column for each, or give the whole file to one, as NAME:PATH.",

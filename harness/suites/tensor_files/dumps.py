@@ -22,7 +22,7 @@ from ort_parity.suites.tensor_files.file_values import FileValue, Iteration
 from ort_parity.suites.tensor_files.folders import UNREADABLE_SUFFIXES, files_under, in_order, is_data_set
 from ort_parity.suites.tensor_files.formats import apply_name, is_tensor_file, read_file
 from ort_parity.suites.tensor_files.numpy_files import inflated, read_raw
-from ort_parity.suites.tensor_files.sources import RawLayout, Source
+from ort_parity.suites.tensor_files.sources import KEPT_SUFFIX, RawLayout, Source
 from ort_parity.suites.tensor_files.undeclared import recognised
 
 
@@ -123,7 +123,7 @@ def _read_in_folder(source: Source) -> list[Iteration]:
     # A CSV file among others may be a log as well as a table.
     is_bytes = path.suffix.lower() in (*UNREADABLE_SUFFIXES, *TABLE_SUFFIXES)
     if not is_bytes:
-        return read_file(source) if is_tensor_file(path) else []
+        return read_file(source) if is_tensor_file(path) or path.suffix == KEPT_SUFFIX else []
     if not path.is_file():
         return []
     with reading("dump", path):

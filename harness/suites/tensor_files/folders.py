@@ -10,7 +10,7 @@ from ort_parity.errors import InputError, listing, reading
 from ort_parity.suites.tensor_files.csv_files import TABLE_SUFFIXES
 from ort_parity.suites.tensor_files.file_values import Iteration, Side
 from ort_parity.suites.tensor_files.formats import apply_name, is_tensor_file, read_file, side_of
-from ort_parity.suites.tensor_files.sources import Source
+from ort_parity.suites.tensor_files.sources import KEPT_SUFFIX, Source
 
 # Tensors are kept in these too, but they cannot be read with no more than a path.
 UNREADABLE_SUFFIXES = (".bin", ".raw", ".safetensors")
@@ -54,10 +54,13 @@ def read_folder(source: Source, side: Side) -> list[list[Iteration]]:
         raise InputError(f"{folder} is a folder, so it has no layout", "State the layout of each file in it.")
     files = [path for path in files_under(folder, holds_no_data) if _is_for(path, side)]
     with reading("folder", folder):
+        kept = sorted(folder.glob(f"*{KEPT_SUFFIX}"))
         data_sets = in_order([entry for entry in folder.iterdir() if is_data_set(entry) and entry.is_dir()])
+    if kept:
+        raise InputError(f"The folder {folder} holds {kept[0].name}, which is loaded only by name", "Name the files.")
 
     if data_sets:
-        files = [path for path in files if path != folder / _TEST_CASE_SETTINGS]
+        files = [path for path in files if not _is_beside_data_sets(path, folder)]
         _refuse_files_outside(data_sets, files, folder)
         by_data_set: dict[Path, list[Path]] = {data_set: [] for data_set in data_sets}
         for path in files:
@@ -85,6 +88,13 @@ def _is_for(path: Path, side: Side) -> bool:
         # Beside a model, it is the model's weights.
         return not any(path.parent.glob("*.onnx"))
     return is_tensor_file(path) and side_of(path) in (side, None)
+
+
+def _is_beside_data_sets(path: Path, folder: Path) -> bool:
+    """Whether it is a file that comes with ONNX test data and is no part of it: settings, or a model's class names."""
+    if path.suffix.lower() in TABLE_SUFFIXES:
+        return path.parent == folder and any(folder.glob("*.onnx"))
+    return path == folder / _TEST_CASE_SETTINGS
 
 
 def _refuse_files_outside(places: list[Path], files: list[Path], folder: Path) -> None:

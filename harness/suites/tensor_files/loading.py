@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -89,6 +90,7 @@ def load(
             finished += current
             current = loaded
     reader.require_no_column_was_missed()
+    reader.require_no_position_was_skipped()
 
     iterations = finished + current
     # A program gives its answers for all rows at once, even where the model takes a few at a time.
@@ -149,6 +151,8 @@ class _Reader:
         self.origins: dict[str, _Origin] = {}
         self._targets = targets
         self._tables: list[TableValues] = []
+        # The .npz files of which an array got its name from its position alone.
+        self._read_by_position: list[Path] = []
 
     def read(self, batch: list[Iteration], title: str) -> list[_Values]:
         """The values of each iteration, by name."""
@@ -165,7 +169,7 @@ class _Reader:
 
     def require_no_column_was_missed(self) -> None:
         """Raises InputError if a column that went unused may be, under another name, a value that no file gave."""
-        lacking = [name for name in self._targets.required if name not in self.origins]
+        lacking = self._lacking()
         for table in self._tables:
             if lacking and table.unused_columns:
                 side = self._targets.side
@@ -174,6 +178,18 @@ class _Reader:
                     f"and no {side} has the name of its column {listing(map(repr, table.unused_columns))}",
                     f"Rename the column that is meant, or pick each one to load, as NAME:{table.path}.",
                 )
+
+    def require_no_position_was_skipped(self) -> None:
+        """Raises InputError if inputs were saved by position and one is lacking, since any may be the one left out."""
+        if self._targets.side == "input" and self._read_by_position and self._lacking():
+            raise InputError(
+                f"{self._read_by_position[0]} has arrays with no names, and too few for the inputs "
+                f"{listing(self._targets.required)}, so it is unclear which they are",
+                "Save each under its input's name, as in numpy.savez(PATH, NAME=array).",
+            )
+
+    def _lacking(self) -> list[str]:
+        return [name for name in self._targets.required if name not in self.origins]
 
     def _origin_of(self, name: str) -> _Origin:
         return self.origins.setdefault(name, _Origin())
@@ -190,6 +206,8 @@ class _Reader:
             else:
                 name = self._targets.name_of(value)
                 named = {name: self._convert(whole, name)}
+                if isinstance(value.content, Zipped) and value.position is not None and name != value.name:
+                    self._read_by_position.append(value.content.path)
             for name in named.keys() & values.keys():
                 raise InputError(
                     f"{value.origin} is a second value for the {self._targets.side} {name!r}",

@@ -4,9 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
+import numpy as np
+
+from ort_parity.core.values.element_types import TYPES
 from ort_parity.core.values.value_types import ContainerType, TensorType, ValueType
 from ort_parity.errors import InputError, choices_remedy, listing
 from ort_parity.suites.tensor_files.class_labels import Labels
+from ort_parity.suites.tensor_files.csv_cells import is_integer, is_text
+from ort_parity.suites.tensor_files.csv_files import Table
 from ort_parity.suites.tensor_files.file_values import FileValue, Side, Zipped
 
 # The type of each name that a value may have. None where the model does not say.
@@ -56,14 +61,39 @@ class Targets:
                     f"Give one value for each of {listing(self.main) or 'none'}, in that order.",
                 )
             return self.main[value.position]
-        if value.hint in self.declared:
-            return value.hint
-        if len(self.main) != 1:
+        name = self.name_for_nameless(value)
+        if name is None:
             raise InputError(
                 f"{value.origin} does not say which {self.side} it is for, of {listing(self.main) or 'none'}",
                 "Name it, as NAME:PATH.",
             )
-        return self.main[0]
+        return name
+
+    def name_for_nameless(self, value: FileValue) -> str | None:
+        """The only input or output that a value with no name or position can be meant for, if there is one."""
+        if value.hint in self.declared:
+            return value.hint
+        if len(self.main) == 1:
+            return self.main[0]
+        # A classifier gives a label beside its probabilities.
+        for_floats = [name for name in self.main if self._may_hold_floats(name)]
+        if self.side == "output" and len(for_floats) == 1 and _is_float_matrix(value.content):
+            return for_floats[0]
+        return None
+
+    def _may_hold_floats(self, name: str) -> bool:
+        type = self.tensor_type(name)
+        return type is None or TYPES[type.element].kind == "float"
+
+
+def _is_float_matrix(content: object) -> bool:
+    """Whether it has rows of several floats, as `predict_proba` returns."""
+    if isinstance(content, np.ndarray | Zipped):
+        return content.dtype.kind == "f" and len(content.shape) == 2 and content.shape[1] > 1
+    if isinstance(content, Table):
+        return content.width > 1 and not all(is_text(cell) or is_integer(cell) for cell in content.cells)
+    rows = content if isinstance(content, list) else []
+    return any(isinstance(row, list) and len(row) > 1 and float in map(type, row) for row in rows)
 
 
 def _is_optional(type: ValueType | None) -> bool:

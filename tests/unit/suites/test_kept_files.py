@@ -1,5 +1,6 @@
 import io
 import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -7,7 +8,10 @@ from ort_parity.commands.agreed_outputs import labelled
 from ort_parity.core.values.arrays import as_data, strings
 from ort_parity.core.values.data import NOTHING, Array, map_of, sequence_of, sparse_of
 from ort_parity.errors import InputError
+from ort_parity.suites.tensor_files.dumps import read_dumps
 from ort_parity.suites.tensor_files.kept_files import KeptValues, read_kept, write_kept
+from ort_parity.suites.tensor_files.loading import load
+from ort_parity.suites.tensor_files.sources import Source
 
 VALUES = {
     "text": as_data(strings("a\0", b"\xff", "")),
@@ -63,3 +67,17 @@ def test_a_file_of_the_first_format_still_reads(tmp_path):
         archive.writestr("tensors.bin", b"abc")
     expected = sequence_of([Array("uint8", (2,), memoryview(b"bc"))])
     assert read_kept(tmp_path / "a.tensors").iterations == [{"x": expected}]
+
+
+def test_the_files_in_a_folder_are_compared_and_never_left_out(tmp_path):
+    for folder, last in (("old", 1.0), ("new", 2.0)):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "x.json").write_text("[1]")
+        for model, value in (("a", 1.0), ("b", last)):
+            kept = KeptValues([{"y": as_data((0.0,))}, {"y": as_data((value,))}])
+            (tmp_path / folder / f"{model}.tensors").write_bytes(content_of(kept))
+    old, new, skipped = read_dumps(Source(tmp_path / "old"), Source(tmp_path / "new"))
+    assert not skipped
+    assert [name for name in old if old[name] != new[name]] == ["b.tensors[1]:y"]
+    with pytest.raises(InputError, match=r"holds a\.tensors"):
+        load([Source(tmp_path / "old")], {"x": None}, ["x"], "input")

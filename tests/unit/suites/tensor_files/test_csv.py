@@ -378,3 +378,13 @@ def test_a_long_table_of_floats_is_never_cut_into_cells(tmp_path, monkeypatch):
     assert load([source], MATRIX, ["x"], "input").iterations == [{"x": from_numpy(array.astype("f"))}]
     assert read_dumps(source, source).old["c"] == from_numpy(array[:, 2])
     assert csv_files.read_table(source.path).plain
+
+
+def test_a_table_beside_a_model_and_its_test_data_is_not_loaded(tmp_path):
+    (tmp_path / "test_data_set_0").mkdir()
+    np.save(tmp_path / "test_data_set_0/x.npy", X)
+    (tmp_path / "classes.csv").write_text("dog\ncat\n")
+    with pytest.raises(InputError, match=r"also holds classes\.csv"):
+        load([Source(tmp_path)], MATRIX, ["x"], "input")
+    (tmp_path / "model.onnx").touch()
+    assert load([Source(tmp_path)], MATRIX, ["x"], "input").iterations == [{"x": from_numpy(X)}]

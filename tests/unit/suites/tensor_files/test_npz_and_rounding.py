@@ -97,3 +97,32 @@ def test_a_wider_float_is_rounded_and_the_origin_says_so(tmp_path, own, declared
 @pytest.mark.parametrize("value", [np.array([0.5, np.nan]), np.array([0.1], np.float16), [0.1]])
 def test_nothing_is_said_of_an_exact_conversion_or_of_plain_numbers(value):
     assert load([{"x": value}], {"x": TensorType("float32")}, ["x"], "input").origins == {"x": "from the caller"}
+
+
+def test_arrays_saved_by_position_leave_no_input_to_be_generated(tmp_path):
+    np.savez(tmp_path / "a.npz", X, -X)
+    np.save(tmp_path / "mask.npy", X)
+    declared = dict.fromkeys(["ids", "types", "mask"], FLOATS)
+    assert loaded(tmp_path, "a.npz", "mask.npy", **declared).origins.keys() == declared.keys()
+    with pytest.raises(InputError, match="too few for the inputs ids, types"):
+        loaded(tmp_path, "a.npz", **declared)
+
+
+@pytest.mark.parametrize("file", ["p.npy", "p.npz", "p.json", "p.csv"])
+def test_a_matrix_of_floats_goes_to_the_only_output_of_floats(tmp_path, file):
+    np.save(tmp_path / "p.npy", X)
+    np.savez(tmp_path / "p.npz", X)
+    np.savetxt(tmp_path / "p.csv", X, delimiter=",")
+    (tmp_path / "p.json").write_text(str(X.tolist()))
+    maps = ContainerType("sequence", ContainerType("map", TensorType("float32"), "int64"))
+
+    def names(side, labels=None, **declared):
+        return list(load([Source(tmp_path / file)], declared, list(declared), side, labels).origins)
+
+    label = TensorType("int64", ("N",))
+    assert names("output", {"scores": [4, 5, 6]}, label=label, scores=maps) == ["scores"]
+    assert names("output", label=label, scores=FLOATS) == ["scores"]
+    with pytest.raises(InputError, match="NAME:PATH"):
+        names("output", logits=FLOATS, scores=FLOATS)
+    with pytest.raises(InputError, match="NAME:PATH"):
+        names("input", label=label, scores=FLOATS)
