@@ -91,9 +91,10 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> "SuiteFile
     """Collects a suite.toml that has a model. Some other tool's is left alone."""
     if not file_path.name.endswith("suite.toml"):
         return None
-    content = file_path.read_bytes()
+    from ort_parity.core.git_lfs import is_lfs_pointer
+
     # A Git LFS pointer may stand for a suite, whose tests must not vanish in silence. Reading it then says so.
-    if _MODEL_TABLE.search(content) or content.startswith(b"version https://git-lfs."):
+    if _MODEL_TABLE.search(file_path.read_bytes()) or is_lfs_pointer(file_path):
         return SuiteFile.from_parent(parent, path=file_path)
     return None
 

@@ -11,7 +11,7 @@ from ort_parity.errors import InputError, MachineError
 from ort_parity.store.extracting import feeds_in
 from ort_parity.store.reader import open_runs
 from ort_parity.suites.tensor_files.kept_files import read_kept
-from support import fault_case, run_cli, save, unary_case
+from support import ROOT, fault_case, run_cli, save, unary_case
 from support.in_process import call_main
 from support.small_models import every_kind, picky_model, save_text
 
@@ -208,6 +208,15 @@ def test_an_old_runs_values_move_into_the_suite(update, parity):
     again = feeds(old)
     shutil.rmtree("old")
     assert feeds(parity.run(SUITE)) == again
+
+
+def test_a_suite_that_the_first_format_updated_still_runs(update, parity):
+    shutil.copytree(ROOT / "tests/data/tensors-1", ".", dirs_exist_ok=True)
+    save_text("g (float[N] x) => (float[N] y) { y = Neg (x) }", Path("neg.onnx"))
+    parity.run(SUITE).assert_parity()
+    assert [each.outcome for each in update().updates] == ["unchanged"]
+    save_text("g (float[N] x) => (float[N] y) { y = Abs (x) }", Path("neg.onnx"))
+    assert parity.run(SUITE).verdicts == {"model/neg/cpu": "wrong"}
 
 
 def test_shards_write_their_own_models(update, parity):

@@ -1,6 +1,5 @@
 import io
 import zipfile
-from pathlib import Path
 
 import pytest
 
@@ -12,7 +11,9 @@ from ort_parity.suites.tensor_files.dumps import read_dumps
 from ort_parity.suites.tensor_files.kept_files import KeptValues, read_kept, write_kept
 from ort_parity.suites.tensor_files.loading import load
 from ort_parity.suites.tensor_files.sources import Source
+from support import ROOT
 
+# These are also what the frozen sample holds.
 VALUES = {
     "text": as_data(strings("a\0", b"\xff", "")),
     "packed": Array("int4", (3,), memoryview(b"\x21\x03")),
@@ -59,14 +60,8 @@ def test_a_faulty_index_is_refused(tmp_path, old, new, message):
         read_kept(tmp_path / "a.tensors")
 
 
-def test_a_file_of_the_first_format_still_reads(tmp_path):
-    with zipfile.ZipFile(tmp_path / "a.tensors", "w") as archive:
-        tensor = '{"is": "tensor", "type": "uint8", "shape": [2], "start": 1, "end": 3}'
-        sequence = '{"is": "compound", "kind": "sequence", "parts": {"0": ' + tensor + "}}"
-        archive.writestr("index.json", '{"format": 1, "iterations": [{"x": ' + sequence + "}]}")
-        archive.writestr("tensors.bin", b"abc")
-    expected = sequence_of([Array("uint8", (2,), memoryview(b"bc"))])
-    assert read_kept(tmp_path / "a.tensors").iterations == [{"x": expected}]
+def test_a_file_of_the_first_format_still_reads():
+    assert read_kept(ROOT / "tests/data/tensors-1/every-kind.tensors").iterations == [VALUES]
 
 
 def test_the_files_in_a_folder_are_compared_and_never_left_out(tmp_path):
