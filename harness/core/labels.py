@@ -49,7 +49,6 @@ def branch_marker(number: int) -> str:
     return f"(branch {number} ran)"
 
 
-def marked_branch(node_name: str) -> int | None:
-    """The branch's number, if the node is a marker. ONNX Runtime adds to the names of a function's nodes."""
-    found = _BRANCH_MARKER.search(node_name)
-    return int(found[1]) if found else None
+def marked_branches(text: str) -> set[int]:
+    """The number of each branch whose marker the text names."""
+    return set(map(int, _BRANCH_MARKER.findall(text)))

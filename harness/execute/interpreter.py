@@ -22,7 +22,7 @@ from ort_parity.execute.adapter import Adapter, BindingError, Call, Handle, Unsu
 from ort_parity.execute.buffers import blank_like, overwritten_copies, was_overwritten
 from ort_parity.execute.leftovers import Leftovers
 from ort_parity.execute.open_objects import OpenObjects
-from ort_parity.execute.profiles import take_profile
+from ort_parity.execute.profiles import take_branches_run, take_profile
 from ort_parity.execute.protocol import Request, StagedStep, storable
 from ort_parity.execute.provider_steps import ProviderSteps
 from ort_parity.execute.refusals import refusal_or_raise
@@ -283,14 +283,14 @@ class Interpreter:
     def _executed_nodes(self) -> tuple[PlacedNode, ...]:
         # A session's profile can be ended only once.
         if self._profile is None:
-            self._profile = self._end_profiling()
+            self._profile = take_profile(self._end_profiling())
         return self._profile
 
-    def _end_profiling(self) -> tuple[PlacedNode, ...]:
+    def _end_profiling(self) -> Path:
         path = self._adapter.end_profiling(self._objects.newest("session"))
         if not path:
             raise BindingError("the session kept no profile, though it was asked to")
-        return take_profile(Path(path))
+        return Path(path)
 
     def _run_iteration(self, step: steps.Run[Value]) -> None:
         """If its first run is rejected, its later runs are skipped, and the other iterations still run."""
@@ -335,8 +335,7 @@ class Interpreter:
             for iteration, feed in enumerate(step.feeds):
                 if self._was_accepted.get(iteration, True):
                     self._run(steps.Run(feed, read=False))
-            marks = {labels.marked_branch(node.name) for node in self._end_profiling()}
-            self._branches_run = tuple(sorted(number for number in marks if number is not None))
+            self._branches_run = take_branches_run(self._end_profiling())
 
         self._rejection_of(run_marked_model)
 

@@ -52,7 +52,10 @@ def not_reached(exercise: Exercise) -> Iterator[str]:
     if never_ran:
         yield f"these never ran: {listing(never_ran, limit=4)}"
     if exercise.branches_not_run is None:
-        yield "it is not known which branches ran, since the model is over 1 GiB or does not run unoptimised on the CPU"
+        yield (
+            "it is not known which branches ran, since the model is over 1 GiB, "
+            "loops too long to be profiled, or does not run unoptimised on the CPU"
+        )
     if exercise.facts.unused_custom_ops:
         yield f"no output depends on a node of the custom op {listing(exercise.facts.unused_custom_ops)}"
     if exercise.set_aside:
