@@ -9,7 +9,7 @@ import msgspec
 from ort_parity.core import labels
 from ort_parity.core.model_facts import Branch, ModelFacts
 from ort_parity.core.observation import Rejection
-from ort_parity.core.values.tensor_store import Value, tensors_in
+from ort_parity.core.values.tensor_store import Tensor, Value, tensors_in
 from ort_parity.judge.compare.sameness import Held, blankness, is_all_zeros, is_constant
 from ort_parity.judge.comparer import CheckComparer
 from ort_parity.judge.evidence import StoredObservation, own_outputs
@@ -56,6 +56,20 @@ class Exercise:
         stillness = {output: self._stillness(output, values) for output, values in self._dependent_outputs.items()}
         return {output: how for output, how in stillness.items() if how}
 
+    @cached_property
+    def possible_indices(self) -> list[str]:
+        """The integer outputs of one generated set, beside a NaN output. TopK gives indices even for NaN scores."""
+        if "NaN" not in self.still_outputs.values():
+            return []
+        return [
+            output
+            for output, values in self._dependent_outputs.items()
+            if output not in self.still_outputs
+            and not self.facts.loaded.keys() >= set(self.facts.reached_by[output])
+            and self._count_of_input_sets(output, values) == 1
+            and all(_is_integers(value) for value, _ in values.values())
+        ]
+
     @property
     def proves_nothing(self) -> bool:
         """Whether outputs depend on the inputs, and none of those showed anything."""
@@ -83,7 +97,7 @@ class Exercise:
         is_beside_a_blank = any(how in ("empty", "NaN") for how in self.still_outputs.values())
         match self.still_outputs.get(output):
             case None:
-                return True
+                return output not in self.possible_indices
             case "empty" | "NaN":
                 return any(are_loaded) and self._is_expected(output)
             case "constant":
@@ -159,6 +173,10 @@ class Exercise:
         were_generated = any(terms.generated_inputs for terms in evidence.all_terms)
         loaded = {} if were_generated else dict.fromkeys(inputs, "loaded")
         return ModelFacts(loaded=loaded, reached_by=dict.fromkeys(outputs, inputs))
+
+
+def _is_integers(value: Value) -> bool:
+    return isinstance(value, Tensor) and value.type in ("int32", "int64")
 
 
 def _shapes(value: Value) -> tuple[tuple[int, ...], ...]:

@@ -110,6 +110,9 @@ BLANK_MODELS = {
     "boxes beside their count": """g (float[N,4] x) => (float[M] boxes, int64 count) {
         never = Less(x, x) found = NonZero(never) rows = Cast<to = 1>(found) flat = Constant<value = int64[1] {-1}>()
         boxes = Reshape(rows, flat) count = Size(boxes) }""",
+    "scores beside their TopK": """g (float[N,4] x) => (float[N,2] scores, int64[N,2] places) {
+        zero = Sub(x, x) nans = Div(zero, zero) k = Constant<value = int64[1] {2}>()
+        scores, places = TopK(nans, k) }""",
     "scores beside their ArgMax": """g (float[N,4] x) => (float[N,4] scores, int64[N,1] label) {
         zero = Sub(x, x) scores = Div(zero, zero) label = ArgMax<axis = 1>(scores) }""",
 }

@@ -73,6 +73,8 @@ def still_outputs(exercise: Exercise) -> Iterator[str]:
         outputs = [output for output, each in exercise.still_outputs.items() if each == how]
         if outputs:
             yield f"the {'output' if len(outputs) == 1 else 'outputs'} {listing(outputs)} {phrase}"
+    if exercise.possible_indices:
+        yield f"one set of inputs cannot show that {listing(exercise.possible_indices)} held more than indices of NaNs"
 
 
 def iteration_named(purposes: Sequence[str], iteration: int) -> str:
