@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import onnx
 
 from ort_parity.core.files import UserFile
@@ -42,3 +43,7 @@ def feeds(model, loaded=(), **options):
 
 def shapes(model, loaded=(), **options):
     return [{name: value.shape for name, value in feed.items()} for feed in feeds(model, loaded, **options)]
+
+
+def values_of(name, model, **options):
+    return np.concatenate([feed[name].reshape(-1) for feed in feeds(model, **options)])

@@ -109,6 +109,8 @@ class InputClues:
     may_divide: bool = False
     decides_branch: bool = False
     feeds_trees: bool = False
+    # True if a scaler, a classical model or a matrix of weights takes it as it is.
+    is_feature: bool = False
     feeds_custom_op: bool = False
     # How many axes the first convolution slides over, or 0.
     convolved_axes: int = 0
@@ -122,6 +124,11 @@ class InputClues:
         self.centers = np.full(self.width, np.nan)
         self.spreads = np.full(self.width, np.nan)
         self.missing = np.full(self.width, np.inf)
+
+    @property
+    def table_rows(self) -> int:
+        """The rows of the longest table that it indexes, or 0."""
+        return max((high - low + 1 for low, high in self.index_ranges.values()), default=0)
 
 
 @dataclass

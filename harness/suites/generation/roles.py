@@ -57,9 +57,10 @@ def _role_of(words: set[str], element: str, clues: InputClues) -> Role:
     if clues.role:
         return clues.role
     # A table's columns have names of every sort, such as `petal_length`.
-    if clues.feeds_trees or clues.categories:
+    is_column = clues.is_feature and _is_short(clues) and not clues.index_ranges
+    if is_column or clues.feeds_trees or clues.categories:
         return Role.FLAG if kind == "bool" else Role.NUMBERS
-    if "mask" in words and clues.shape:
+    if "mask" in words and clues.shape and clues.table_rows <= 2:
         return Role.PADDING_MASK if words & {"padding", "pad"} else Role.MASK
     if kind == "bool":
         return Role.HAS_PAST if words & {"cache", "past"} else Role.FLAG
@@ -68,7 +69,7 @@ def _role_of(words: set[str], element: str, clues: InputClues) -> Role:
         return Role.PAST
     if _is_image(words, element, clues) and not clues.index_ranges:
         return Role.IMAGE
-    if _is_short(clues):
+    if _is_short(clues) and not clues.index_ranges:
         if words & {"sr", "samplerate"} or ("rate" in words and words & {"sample", "sampling"}):
             return Role.SAMPLE_RATE
         if words & {"size", "sizes", "shape", "hw"} and clues.shape[-1:] == (2,):

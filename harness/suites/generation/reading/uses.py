@@ -50,6 +50,7 @@ _NEVER_ZERO = (("Div", 1), ("Mod", 1), ("Slice", 4), ("DFT", 2))
 _SVM_OPS = ("SVMClassifier", "SVMRegressor")
 _EXPECT_UNIT_SCALE = {*CONVOLUTIONS, *PRODUCTS, *_SVM_OPS, *TREE_OPS, "LinearClassifier", "LinearRegressor"}
 _EXPECT_UNIT_SCALE |= {"LSTM", "GRU", "RNN"}
+_TAKE_FEATURES = {*_SVM_OPS, "LinearClassifier", "LinearRegressor", "Scaler", "Imputer", "Normalizer", "Binarizer"}
 # Far enough above zero that values within three deviations are all positive.
 _POSITIVE_CENTER = 6
 # Attention adds a number at least this far below zero to the scores of padding.
@@ -108,6 +109,11 @@ class UseReader:
             clues.spreads[own.columns[is_new]] = spreads[is_new]
 
     def _read_features(self, node: Node, trace: Trace) -> None:
+        if node.op in _TAKE_FEATURES or (
+            node.op in PRODUCTS and self._graph.constant_shape(node.input(PRODUCTS[node.op]))
+        ):
+            for clues, _ in self._columns.places(trace):
+                clues.is_feature = True
         if node.op in _EXPECT_UNIT_SCALE:
             self.read_scale(trace)
         if node.op in ("Log", "Sqrt"):

@@ -39,6 +39,8 @@ def make_values(
         tensor = tensor_inside(type)
         assert tensor
         role, clues, shape = chooser.roles[name], chooser.clues.inputs[name], layout.shapes[name]
+        if name in spec.val_range and _is_overruled(role, spec.val_range[name]):
+            role = Role.NUMBERS
         if clues.keys:
             shape = (len(clues.keys),)
         random = _random_for(spec.seed, recipe, name)
@@ -54,6 +56,13 @@ def make_values(
         bounds = spec.val_range.get(name, spec.val_range.get(""))
         values[name] = _value(types[name], request, bounds, tree_rows.get(name))
     return values
+
+
+def _is_overruled(role: Role, bounds: tuple[float, float]) -> bool:
+    """Whether the input's own range says more than its role, which would use only a small part of that."""
+    if role in (Role.MASK, Role.PADDING_MASK):
+        return bounds != (0, 1)
+    return role in (Role.TOKEN_TYPES, Role.POSITIONS, Role.LENGTHS, Role.IMAGE_SIZE, Role.RESIZE_SCALES)
 
 
 def _random_for(seed: int, recipe: Recipe, name: str) -> np.random.Generator:

@@ -104,8 +104,16 @@ def _by_role(request: Request, bounds: tuple[float, float] | None) -> NDArray:
             return companions.draw_axes(request)
 
 
+def _spans_its_table(request: Request) -> bool:
+    """Whether token types or positions get any rows of their table, since the plausible ones are only the first few."""
+    # A lone position may be an offset, which the tokens count on from.
+    return request.recipe.is_padded and request.clues.table_rows > 2 and request.count > 1
+
+
 def _with_clues(request: Request, table: NDArray) -> NDArray:
     if request.role in (Role.TOKEN_TYPES, Role.POSITIONS):
+        if _spans_its_table(request):
+            table = numbers.with_known_values(request, table)
         return numbers.within_limits(request, table.astype(np.int64))
     if request.role not in (Role.NUMBERS, Role.INDICES, Role.FACTOR):
         return table

@@ -3,11 +3,7 @@
 import numpy as np
 import pytest
 
-from support.generated import feeds, parsed, shapes
-
-
-def values_of(name, model, **options):
-    return np.concatenate([feed[name].reshape(-1) for feed in feeds(model, **options)])
+from support.generated import feeds, parsed, shapes, values_of
 
 
 def zeros(*shape, dtype=np.float32):
