@@ -8,6 +8,8 @@ import numpy as np
 from ort_parity.core.values.arrays import NDArray
 from ort_parity.core.values.value_types import Dimension
 
+_DEEP_LAYERS = 5
+
 
 class Role(Enum):
     """What an input stands for."""
@@ -126,9 +128,24 @@ class InputClues:
         self.missing = np.full(self.width, np.inf)
 
     @property
+    def most_categories(self) -> int:
+        """The length of its longest list of categories, or 0."""
+        return max(map(len, self.categories.values()), default=0)
+
+    @property
     def table_rows(self) -> int:
         """The rows of the longest table that it indexes, or 0."""
         return max((high - low + 1 for low, high in self.index_ranges.values()), default=0)
+
+    def constants_by_column(self) -> tuple[NDArray, NDArray]:
+        """The constants that decide no branch, sorted by column and with none twice, and how many each column has."""
+        landmarks = [landmark for landmark in self.landmarks if not landmark.decides_branch]
+        columns = np.concatenate([np.zeros(0, np.int64), *(landmark.columns for landmark in landmarks)])
+        values = np.concatenate([np.zeros(0), *(landmark.values for landmark in landmarks)])
+        order = np.lexsort((values, columns))
+        columns, values = columns[order], values[order]
+        is_new = (np.diff(columns, prepend=-1) != 0) | (np.diff(values, prepend=0) != 0)
+        return values[is_new], np.bincount(columns[is_new], minlength=self.width)
 
 
 @dataclass
@@ -147,3 +164,8 @@ class ModelClues:
     most_positions: int | None = None
     # The sizes that a branch compares a dimension with, each with its input and its axis.
     tested_sizes: list[tuple[str, int, int]] = field(default_factory=list)
+
+    @property
+    def is_deep(self) -> bool:
+        """Whether it is a network of more than a few layers."""
+        return self.layers >= _DEEP_LAYERS

@@ -1,6 +1,7 @@
 """Decides which sets a model calls for."""
 
 import itertools
+import math
 from collections.abc import Container, Iterator, Mapping
 from dataclasses import replace
 
@@ -12,12 +13,13 @@ from ort_parity.core.values.value_types import TensorType
 from ort_parity.suites.generation.branches import Interval, branch_constants, combinations, sides_of
 from ort_parity.suites.generation.clues import InputClues, Role
 from ort_parity.suites.generation.dimensions import Axis
-from ort_parity.suites.generation.recipes import Batch, Length, Recipe, Values
+from ort_parity.suites.generation.recipes import MOST_TURNS, Batch, Length, Recipe, Values
 from ort_parity.suites.generation.shapes import ShapeChooser
 
 _MOST_TESTED_SIZES = 6
 # Where a set holds only a row or so, this many more sets stand in for a large batch.
 _ROUNDS = 8
+_LONGEST_SHORT_ROW = 8
 
 
 class Plan:
@@ -117,7 +119,7 @@ class Plan:
             yield Recipe("unknown categories and words", Values.UNKNOWN, Batch.SEVERAL)
         if any(not landmark.decides_branch for clues in self._inputs for landmark in clues.landmarks):
             batch = Batch.MANY if self._chooser.usual.many_rows() > 8 else Batch.USUAL
-            for _ in range(3 if self._has_few_rows() else 1):
+            for _ in range(self._sets_for_constants(batch)):
                 yield Recipe("values on and beside the graph's constants", Values.LANDMARKS, batch)
         if self._clues.selects_boxes and Role.IMAGE in self._roles:
             for values in (Values.TYPICAL, Values.BYTES if self._needs_bytes() else Values.WIDE):
@@ -125,14 +127,45 @@ class Plan:
         if self._has_few_rows():
             yield from self._more_rows()
 
+    def _sets_for_constants(self, batch: Batch) -> int:
+        """How many sets it takes for each column to lie on, above and below each of its constants."""
+        sets = 3 if self._has_few_rows() else 1
+        for clues, rows in self._short_rows(batch):
+            constants = int(clues.constants_by_column()[1].max())
+            # Columns after the first may start with the turns in which they keep their own values.
+            turns = 3 * (constants + (clues.width > 1)) if constants else 0
+            sets = max(sets, min(math.ceil(turns / rows), self._most_turns()))
+        return sets
+
+    def _sets_for_lists(self) -> int:
+        """How many sets of the usual shapes it takes to go through the categories, and the rows of the tables."""
+        sets = 0
+        for clues, rows in self._short_rows(Batch.USUAL):
+            sets = max(sets, math.ceil(max(clues.most_categories, clues.table_rows) / rows))
+        return min(sets, self._most_turns())
+
+    def _short_rows(self, batch: Batch) -> Iterator[tuple[InputClues, int]]:
+        """Each input that is no long sequence, which has many values in even one row, and how many rows it has."""
+        shapes = self._chooser.layout(Recipe("", batch=batch), self._given).shapes
+        for name, clues in zip(self._tensors, self._inputs, strict=True):
+            if clues.width <= _LONGEST_SHORT_ROW or clues.categories:
+                yield clues, max(math.prod(shapes[name]) // clues.width, 1)
+
+    def _most_turns(self) -> int:
+        if self._chooser.usual.is_heavy:
+            return 1
+        return 3 if self._clues.is_deep else MOST_TURNS
+
     def _more_rows(self) -> Iterator[Recipe]:
+        for _ in range(self._sets_for_lists()):
+            yield Recipe("categories and rows in turn", Values.IN_TURN)
         if self._has_trees():
             for _ in range(_ROUNDS):
                 yield Recipe("rows that reach many leaves", Values.LEAVES)
                 yield Recipe("rows on and beside the trees' thresholds", Values.THRESHOLDS)
                 yield Recipe("wide magnitudes" if self._has_free_numbers() else "other values", Values.WIDE)
         elif any(map(_has_known_values, self._inputs)):
-            for _ in range(_ROUNDS):
+            for _ in range(_ROUNDS - self._sets_for_lists()):
                 yield Recipe("typical values")
         elif self._has_free_numbers() and self._clues.layers:
             for _ in range(_ROUNDS // 2):

@@ -6,6 +6,9 @@ from enum import Enum, auto
 
 from ort_parity.suites.generation.branches import Interval
 
+# Where a set holds only a value or so, at most this many sets go through a list of categories or constants.
+MOST_TURNS = 24
+
 
 class Values(Enum):
     """Which numbers a set has."""
@@ -20,6 +23,8 @@ class Values(Enum):
     ZEROS = auto()
     # On and beside the constants that an input is compared with.
     LANDMARKS = auto()
+    # Typical, but with the categories and the rows of tables in order, from one such set to the next.
+    IN_TURN = auto()
     LEAVES = auto()
     THRESHOLDS = auto()
     MISSING = auto()

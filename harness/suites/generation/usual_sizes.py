@@ -32,6 +32,8 @@ _HEAVY_WEIGHTS = 24 << 20
 _MOST_FRAMES = 32
 _MOST_ROWS = 256
 _MOST_TREE_ROWS = 512
+# Enough for every category, or every row of a table.
+_MOST_ROWS_FOR_LISTS = 1024
 _MOST_CELLS = 1 << 16
 _MOST_CELLS_IN_NETWORK = 1 << 14
 # Each map takes the three bindings about a millisecond, so only a model that is slow to open gets many.
@@ -98,8 +100,14 @@ class UsualSizes:
             return 2 if self.is_heavy else _SEVERAL
         if self._has_tokens or self._decides_sizes:
             return _SEVERAL if self._decides_sizes else 8
-        cells = sum(each.width for each in self._clues.inputs.values())
-        rows = min(_MOST_TREE_ROWS if self._clues.splits else _MOST_ROWS, _MOST_CELLS // max(cells, 1))
+        inputs = self._clues.inputs.values()
+        cells = sum(each.shape[-1] if each.shape and isinstance(each.shape[-1], int) else each.width for each in inputs)
+        if cells > _MOST_CELLS:
+            return _SEVERAL
+        wanted = _MOST_TREE_ROWS if self._clues.splits else _MOST_ROWS
+        if any(wanted < max(each.most_categories, each.table_rows) <= _MOST_ROWS_FOR_LISTS for each in inputs):
+            wanted = _MOST_ROWS_FOR_LISTS
+        rows = min(wanted, _MOST_CELLS // max(cells, 1))
         if self._clues.layers:
             rows = min(rows, _MOST_WORK // max(self._weight_bytes, 1), _MOST_CELLS_IN_NETWORK // max(cells, 1))
         if self._clues.gives_maps:

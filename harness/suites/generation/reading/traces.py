@@ -50,10 +50,14 @@ class Trace:
         """For each place, the input that gives it this value."""
         return np.asarray((values - self.offsets) / self.scales)
 
+    def lines_up_with(self, constant: NDArray) -> bool:
+        """Whether a constant has one element for each place."""
+        return self.is_in_order and constant.size >= len(self) > 1 and constant.shape[-1] == constant.size
+
     def for_places(self, constant: NDArray) -> NDArray:
         """For each place, the element of a constant that meets it, or else a middling one."""
         flat = constant.reshape(-1)
-        if self.is_in_order and len(flat) >= len(self) > 1 and constant.shape[-1] == len(flat):
+        if self.lines_up_with(constant):
             return flat[: len(self)]
         return np.full(len(self), np.sort(flat)[len(flat) // 2])
 

@@ -57,7 +57,10 @@ _POSITIVE_CENTER = 6
 _MASKING = 1000
 _LARGEST_INDEX = 1 << 40
 _LARGEST_SIZE = 4096
-_MOST_LANDMARKS = 64
+# Of one input, counting each column. A landmark of fewer columns costs as much as one of this many.
+_MOST_LANDMARKS = 1 << 18
+_FEWEST_COLUMNS = 256
+_MOST_EDGES = 64
 _MOST_EXAMPLES = 1024
 
 
@@ -204,12 +207,23 @@ class UseReader:
                 read_categories(self._columns, trace, constant.reshape(-1).tolist())
                 continue
             decides_branch = node.op in COMPARISONS and node.outputs[0] in self._influence.branches
-            values = trace.in_input_units(trace.for_places(constant))
-            for clues, places in self._columns.places(trace):
-                places = places[_is_usable(values[places])]
-                if len(places) and len(clues.landmarks) < _MOST_LANDMARKS:
-                    columns = trace.columns[places] - clues.first_column
-                    clues.landmarks.append(Landmark(columns, values[places], node.op == "Equal", decides_branch))
+            for bound in _bounds_in(constant, trace):
+                values = trace.in_input_units(bound)
+                for clues, places in self._columns.places(trace):
+                    places = places[_is_usable(values[places])]
+                    if len(places) and len(clues.landmarks) < _MOST_LANDMARKS // max(len(places), _FEWEST_COLUMNS):
+                        columns = trace.columns[places] - clues.first_column
+                        clues.landmarks.append(Landmark(columns, values[places], node.op == "Equal", decides_branch))
+
+
+def _bounds_in(constant: NDArray, trace: Trace) -> list[NDArray]:
+    """What the places are compared with. Any place may meet any element of a list such as the edges of buckets."""
+    if trace.lines_up_with(constant):
+        return [trace.for_places(constant)]
+    values = np.sort(constant.reshape(-1))
+    most = min(_MOST_EDGES, _MOST_LANDMARKS // max(len(trace), 1))
+    places = np.linspace(0, len(values) - 1, min(len(values), most)).round().astype(np.int64)
+    return [np.array(value) for value in dict.fromkeys(values[places].tolist())]
 
 
 def _is_usable(values: NDArray) -> NDArray:

@@ -9,7 +9,7 @@ import numpy as np
 
 from ort_parity.core.values.arrays import NDArray
 from ort_parity.core.values.element_types import TYPES
-from ort_parity.suites.generation.recipes import Values
+from ort_parity.suites.generation.recipes import MOST_TURNS, Values
 from ort_parity.suites.generation.values.request import Request
 
 T = TypeVar("T")
@@ -21,7 +21,6 @@ _WIDEST_IN_SHALLOW_NETWORK = 5
 _WIDEST_IN_DEEP_NETWORK = 2
 _WIDEST_WITH_HALF_FLOATS = 4
 _NARROWEST_POWER = -7
-_DEEP_LAYERS = 5
 # A size is a product of such values, and stays within this.
 _MOST_ELEMENTS = 4096
 _MISSING_SHARE = 0.2
@@ -62,34 +61,29 @@ def with_known_values(request: Request, table: NDArray) -> NDArray:
         table = table.astype(np.float64 if request.is_float else np.int64)
     for categories, columns in _grouped(clues.categories):
         known, part = np.array(categories, table.dtype), table[:, columns]
-        drawn = known[_choices(request, len(known), part.shape)]
+        drawn = known[choices_for(request, len(known), part.shape)]
         if request.recipe.values in (Values.LEAVES, Values.THRESHOLDS):
             # Trees may have chosen among the categories already.
             drawn = np.where(np.isin(part, known), part, drawn)
         if request.recipe.values is Values.UNKNOWN and not clues.refuses_unknown:
-            drawn[(clues.first_column + columns[0]) % 2 :: 2] = known.max() + 1
+            drawn[unknown_rows(request, columns[0])] = known.max() + 1
         table[:, columns] = drawn
     for (low, high), columns in _grouped(clues.index_ranges):
-        table[:, columns] = low + _choices(request, high - low + 1, (len(table), len(columns)))
+        table[:, columns] = low + choices_for(request, high - low + 1, (len(table), len(columns)))
     return table
 
 
 def with_landmarks(request: Request, table: NDArray) -> NDArray:
     """The table, with most values on a constant that their column is compared with, or just beside one."""
-    landmarks = [landmark for landmark in request.clues.landmarks if not landmark.decides_branch]
-    if not landmarks:
+    constants, counts = request.clues.constants_by_column()
+    if not len(constants):
         return table
-    table = table.astype(np.float64)
-    # Each place takes the landmarks and the three steps in turn, so that even a single value meets them all.
-    turns = np.add.outer(np.arange(table.shape[0]), np.arange(table.shape[1])) + request.recipe.repeat
-    steps = np.array([0, 1, -1])[turns % 3]
-    choices = turns // 3 % (len(landmarks) + 1)
-    for index, landmark in enumerate(landmarks):
-        step = np.maximum(np.abs(landmark.values), 1 / 64) / 512 if request.is_float else 1
-        nearby = landmark.values + steps[:, landmark.columns] * step
-        is_chosen = choices[:, landmark.columns] == index
-        table[:, landmark.columns] = np.where(is_chosen, nearby, table[:, landmark.columns])
-    return table
+    # Each place takes its constants and the three steps in turn, and then keeps its own value for three turns.
+    turns = _turns(request, table.shape)
+    choices = turns // 3 % (counts + 1)
+    chosen = constants[np.minimum(np.cumsum(counts) - counts + choices, len(constants) - 1)]
+    step = np.maximum(np.abs(chosen), 1 / 64) / 512 if request.is_float else 1
+    return np.where(choices < counts, chosen + np.array([0, 1, -1])[turns % 3] * step, table)
 
 
 def with_missing(request: Request, table: NDArray) -> NDArray:
@@ -124,9 +118,25 @@ def _grouped(by_column: Mapping[int, T]) -> list[tuple[T, list[int]]]:
     return [(value, list(columns)) for value, columns in runs]
 
 
-def _choices(request: Request, size: int, shape: tuple[int, ...]) -> NDArray:
-    """Places in a list of this size. A short list is used in full."""
+def unknown_rows(request: Request, column: int) -> slice:
+    """The rows in which a column gets an unknown category: every other one, so that it also meets known ones."""
+    return slice((request.clues.first_column + column) % min(request.rows, 2), None, 2)
+
+
+def _turns(request: Request, shape: tuple[int, ...]) -> NDArray:
+    """Counts down each column of a table, and goes on from one set to the next of the same purpose."""
+    rows, columns = shape
+    return np.add.outer(np.arange(rows), np.arange(columns)) + request.recipe.repeat * rows
+
+
+def choices_for(request: Request, size: int, shape: tuple[int, ...]) -> NDArray:
+    """A table of places in a list of this size. A short list is used in full, and a long one to both its ends."""
     random, count = request.random, math.prod(shape)
+    if request.recipe.values is Values.IN_TURN:
+        turns = _turns(request, shape)
+        if size <= MOST_TURNS * len(turns):
+            return (turns - 1) % size
+        return np.where(turns < 2, (turns - 1) % size, random.integers(size, size=shape))
     if size <= 2 * count:
         return each_in_turn(random, size, count).reshape(shape)
     anywhere = random.integers(size, size=count)
@@ -135,6 +145,8 @@ def _choices(request: Request, size: int, shape: tuple[int, ...]) -> NDArray:
     rows = np.where(uniform(random, (count,)) < 0.5, anywhere, early)
     if request.recipe.values is Values.SIGNED and count > 2:
         rows[1:3] = size - 1, 0
+    elif request.recipe.values is Values.SIGNED:
+        rows[0] = size - 1
     return rows.reshape(shape)
 
 
@@ -214,7 +226,7 @@ def _sizes(request: Request, shape: tuple[int, int], largest: float) -> NDArray:
 
 def _widest_power(request: Request) -> int:
     model = request.model
-    if model.layers >= _DEEP_LAYERS or TYPES[request.element].bits <= 8:
+    if model.is_deep or TYPES[request.element].bits <= 8:
         return _WIDEST_IN_DEEP_NETWORK
     if model.has_half_floats or request.element == "float16":
         return _WIDEST_WITH_HALF_FLOATS

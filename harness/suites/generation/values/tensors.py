@@ -115,6 +115,8 @@ def _with_clues(request: Request, table: NDArray) -> NDArray:
         if _spans_its_table(request):
             table = numbers.with_known_values(request, table)
         return numbers.within_limits(request, table.astype(np.int64))
+    if request.role in (Role.IMAGE, Role.SOUND, Role.STATE, Role.FRACTION):
+        return numbers.with_landmarks(request, table) if request.recipe.values is Values.LANDMARKS else table
     if request.role not in (Role.NUMBERS, Role.INDICES, Role.FACTOR):
         return table
     if request.name not in request.recipe.intervals:

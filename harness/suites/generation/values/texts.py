@@ -4,7 +4,7 @@ import numpy as np
 
 from ort_parity.core.values.arrays import NDArray, strings
 from ort_parity.suites.generation.recipes import Values
-from ort_parity.suites.generation.values.numbers import each_in_turn
+from ort_parity.suites.generation.values.numbers import choices_for, each_in_turn, unknown_rows
 from ort_parity.suites.generation.values.request import Request
 
 # The emoji leads, so that a single string has one.
@@ -24,9 +24,9 @@ def draw_texts(request: Request) -> NDArray:
     if clues.words:
         table = _sentences(request).reshape(table.shape)
     for column, categories in clues.categories.items():
-        table[:, column] = np.array(categories, object)[each_in_turn(random, len(categories), len(table))]
+        table[:, [column]] = np.array(categories, object)[choices_for(request, len(categories), (len(table), 1))]
         if request.recipe.values is Values.UNKNOWN and not clues.refuses_unknown:
-            table[(clues.first_column + column) % 2 :: 2, column] = UNKNOWN_WORD
+            table[unknown_rows(request, column), column] = UNKNOWN_WORD
     return table
 
 
