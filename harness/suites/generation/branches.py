@@ -2,13 +2,17 @@
 
 import itertools
 import math
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from ort_parity.suites.generation.clues import InputClues, Role
+from ort_parity.suites.generation.clues import InputClues, Landmark, Role
 
-_MOST_CONSTANTS = 8
-_MOST_COMBINATIONS = 16
+_MOST_CONSTANTS = 12
+_MOST_COMBINATIONS = 32
+# The others are masks or the operands of single ops, which have only a few values that mean anything.
+_TAKE_ANY_VALUE = {Role.FACTOR, Role.FRACTION, Role.INDICES, Role.IMAGE, Role.SOUND, Role.STATE}
+_TAKE_ANY_VALUE |= {Role.LENGTHS, Role.POSITIONS, Role.IMAGE_SIZE}
 _SAMPLE_RATES = (16000, 8000)
 
 
@@ -17,38 +21,47 @@ class Interval(NamedTuple):
 
     low: float
     high: float
+    # True if only one element lies there and the others are zero, so that their sum and their norm lie there too.
+    is_alone: bool = False
 
 
-def branch_constants(clues: InputClues, *, exact: bool) -> list[float]:
-    """The constants that branches test the input for equality with, or else for order, as the graph lists them."""
-    constants: list[float] = []
-    for landmark in clues.landmarks:
-        if landmark.decides_branch and landmark.is_exact == exact:
-            constants += landmark.values[:_MOST_CONSTANTS].tolist()
-    return list(dict.fromkeys(constants))[:_MOST_CONSTANTS]
+class Decider(NamedTuple):
+    """An input that decides a branch, or one column of it."""
+
+    input: str
+    column: int | None = None
 
 
-def sides_of(role: Role, clues: InputClues, *, is_whole: bool) -> list[Interval]:
-    """An interval for each way that the input can send the branches, the likeliest first."""
-    equals = branch_constants(clues, exact=True)
+def is_switch(role: Role, clues: InputClues, *, is_whole: bool) -> bool:
+    """Whether the input chooses among a few ways to run the model, and most other values of it mean nothing."""
     if role is Role.SAMPLE_RATE:
-        rates = dict.fromkeys([*sorted(equals, key=lambda rate: rate != _SAMPLE_RATES[0]), *_SAMPLE_RATES])
-        return [Interval(rate, rate) for rate in rates]
+        return True
+    is_one_integer = is_whole and clues.shape in ((), (1,)) and role in (Role.NUMBERS, Role.INDICES)
+    is_listed = bool(clues.index_ranges or clues.categories)
+    return is_one_integer and not is_listed and any(each.is_exact and each.decides_branch for each in clues.landmarks)
+
+
+def sides_of(name: str, role: Role, clues: InputClues, *, is_whole: bool) -> dict[Decider, list[Interval]]:
+    """An interval for each way that the input, or each of its columns, can send the branches, the likeliest first."""
+    tests = [landmark for landmark in clues.landmarks if landmark.decides_branch]
+    if role is Role.SAMPLE_RATE:
+        tested = sorted(_constants(tests, exact=True), key=lambda rate: rate != _SAMPLE_RATES[0])
+        return {Decider(name): [Interval(rate, rate) for rate in dict.fromkeys([*tested, *_SAMPLE_RATES])]}
     if not clues.decides_branch:
-        return []
+        return {}
     if role is Role.FLAG:
-        return [Interval(1, 1), Interval(0, 0)]
-    if role not in (Role.NUMBERS, Role.FACTOR, Role.FRACTION, Role.INDICES):
-        return []
-    constants = [*equals, *branch_constants(clues, exact=False)]
-    if not constants and role is not Role.NUMBERS:
-        return []
-    # Where the test is not known, the sign is the best guess.
-    exact = [Interval(constant, constant) for constant in dict.fromkeys(constants or [0])]
-    return exact + _between(sorted(set(constants or [0])), is_whole=is_whole)
+        return {Decider(name): [Interval(1, 1), Interval(0, 0)]}
+    if role is not Role.NUMBERS and not (tests and role in _TAKE_ANY_VALUE):
+        return {}
+    if clues.width > 1 and tests and all(len(test.columns) == 1 for test in tests):
+        by_column: dict[int, list[Landmark]] = defaultdict(list)
+        for test in tests:
+            by_column[int(test.columns[0])].append(test)
+        return {Decider(name, column): _sides(own, is_whole=is_whole) for column, own in by_column.items()}
+    return {Decider(name): _sides(tests, is_whole=is_whole)}
 
 
-def combinations(sides: Mapping[str, Sequence[Interval]]) -> list[dict[str, Interval]]:
+def combinations(sides: Mapping[Decider, Sequence[Interval]]) -> list[dict[Decider, Interval]]:
     """Every combination of the inputs' sides, which reaches nested branches too, or else each side at least once."""
     if not sides:
         return []
@@ -56,11 +69,33 @@ def combinations(sides: Mapping[str, Sequence[Interval]]) -> list[dict[str, Inte
         return [dict(zip(sides, chosen, strict=True)) for chosen in itertools.product(*sides.values())]
     chosen = []
     for turn in range(max(map(len, sides.values()))):
-        chosen.append({name: intervals[turn % len(intervals)] for name, intervals in sides.items()})
+        chosen.append({decider: intervals[turn % len(intervals)] for decider, intervals in sides.items()})
     # Then one input at a time leaves the first combination.
-    for name, intervals in sides.items():
-        chosen.append(chosen[0] | {name: intervals[-1]})
-    return chosen[: 2 * _MOST_COMBINATIONS]
+    for decider, intervals in list(sides.items())[:_MOST_COMBINATIONS]:
+        chosen.append(chosen[0] | {decider: intervals[-1]})
+    return chosen[:_MOST_COMBINATIONS]
+
+
+def _constants(tests: Sequence[Landmark], *, exact: bool) -> list[float]:
+    """Those of the tests for equality, or else for order, as the graph lists them."""
+    constants: list[float] = []
+    for test in tests:
+        if test.is_exact == exact:
+            constants += test.values[:_MOST_CONSTANTS].tolist()
+    return list(dict.fromkeys(constants))[:_MOST_CONSTANTS]
+
+
+def _sides(tests: Sequence[Landmark], *, is_whole: bool) -> list[Interval]:
+    # Where the test is not known, the sign is the best guess.
+    constants = [*_constants(tests, exact=True), *_constants(tests, exact=False)] or [0]
+    exact = [Interval(constant, constant) for constant in constants]
+    above, *inner, below = _between(sorted(set(constants)), is_whole=is_whole)
+    sides = [*exact, above, *inner, below]
+    if any(test.is_of_summary for test in tests):
+        sides += [side._replace(is_alone=True) for side in (*exact, *inner) if side.low or side.high]
+        # The least that a norm can be.
+        sides.append(Interval(0, 0))
+    return list(dict.fromkeys(sides))
 
 
 def _between(constants: Sequence[float], *, is_whole: bool) -> list[Interval]:

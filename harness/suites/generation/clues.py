@@ -57,6 +57,8 @@ class Landmark:
     # True for a test of equality, and False for one of order.
     is_exact: bool
     decides_branch: bool
+    # True if what is compared is a sum, a norm or a maximum of the values.
+    is_of_summary: bool
 
 
 @dataclass(frozen=True)

@@ -10,13 +10,14 @@ import numpy as np
 from ort_parity.core.values.data import Shape
 from ort_parity.core.values.element_types import TYPES
 from ort_parity.core.values.value_types import TensorType
-from ort_parity.suites.generation.branches import Interval, branch_constants, combinations, sides_of
+from ort_parity.suites.generation.branches import Decider, Interval, combinations, is_switch, sides_of
 from ort_parity.suites.generation.clues import InputClues, Role
 from ort_parity.suites.generation.dimensions import Axis
 from ort_parity.suites.generation.recipes import MOST_TURNS, Batch, Length, Recipe, Values
 from ort_parity.suites.generation.shapes import ShapeChooser
 
 _MOST_TESTED_SIZES = 6
+_MOST_WIDE_SIDES = 4
 # Where a set holds only a row or so, this many more sets stand in for a large batch.
 _ROUNDS = 8
 _LONGEST_SHORT_ROW = 8
@@ -40,17 +41,16 @@ class Plan:
         self._tensors = tensors
         self._inputs = [self._clues.inputs[name] for name in tensors]
         self._roles = {chooser.roles[name] for name in tensors}
-        self._sides: dict[str, list[Interval]] = {}
+        self._sides: dict[Decider, list[Interval]] = {}
         # An input that is a switch keeps to its likeliest value, except in the sets that are for the other branches.
-        self._usual_intervals: dict[str, Interval] = {}
+        self._usual_intervals: dict[Decider, Interval] = {}
         for name, tensor in tensors.items():
             role, clues = chooser.roles[name], self._clues.inputs[name]
             is_whole = TYPES[tensor.element].kind != "float"
-            if sides := sides_of(role, clues, is_whole=is_whole):
-                self._sides[name] = sides
-                is_switch = is_whole and clues.shape in ((), (1,)) and branch_constants(clues, exact=True)
-                if role is Role.SAMPLE_RATE or (is_switch and role is not Role.FLAG):
-                    self._usual_intervals[name] = sides[0]
+            sides = sides_of(name, role, clues, is_whole=is_whole)
+            self._sides |= sides
+            if is_switch(role, clues, is_whole=is_whole):
+                self._usual_intervals |= {decider: intervals[0] for decider, intervals in sides.items()}
 
     def typical(self) -> Recipe:
         """The first of the default sets."""
@@ -175,10 +175,14 @@ class Plan:
     def _for_branches(self) -> Iterator[Recipe]:
         for intervals in combinations(self._sides):
             yield Recipe("one side of a branch", Values.SIGNED, intervals=intervals)
-        for name in list(self._usual_intervals)[:1]:
+        deciding = {decider.input for decider in self._sides if decider.column is None}
+        if self._has_free_numbers(apart_from=deciding):
+            for intervals in combinations(self._sides)[:_MOST_WIDE_SIDES]:
+                yield Recipe("one side of a branch, with wide magnitudes", Values.WIDE, intervals=intervals)
+        for switch in list(self._usual_intervals)[:1]:
             # A switch may choose between two whole models, so the second gets the other shapes too.
             for recipe in self._for_shapes():
-                yield replace(recipe, purpose="one side of a branch", intervals={name: self._sides[name][1]})
+                yield replace(recipe, purpose="one side of a branch", intervals={switch: self._sides[switch][1]})
         tested = [(name, axis, size) for name, axis, size in self._clues.tested_sizes if name in self._tensors]
         nearby = dict.fromkeys((name, axis, size + step) for name, axis, size in tested for step in (0, 1, -1))
         recipes = [
@@ -191,9 +195,11 @@ class Plan:
     def _has_trees(self) -> bool:
         return any(clues.feeds_trees for clues in self._inputs)
 
-    def _has_free_numbers(self) -> bool:
+    def _has_free_numbers(self, apart_from: Container[str] = ()) -> bool:
         """Whether any input may have either sign and any magnitude."""
         for name, tensor in self._unranged.items():
+            if name in apart_from:
+                continue
             role, clues = self._chooser.roles[name], self._clues.inputs[name]
             is_listed = len(clues.categories.keys() | clues.index_ranges.keys()) == clues.width
             if role is Role.NUMBERS and not is_listed and clues.largest_safe is None:

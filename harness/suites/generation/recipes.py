@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from ort_parity.suites.generation.branches import Interval
+from ort_parity.suites.generation.branches import Decider, Interval
 
 # Where a set holds only a value or so, at most this many sets go through a list of categories or constants.
 MOST_TURNS = 24
@@ -64,7 +64,7 @@ class Recipe:
     turn: int = 0
     # How many earlier sets had this purpose.
     repeat: int = 0
-    # By input: where its values must lie for a branch to be taken.
-    intervals: Mapping[str, Interval] = field(default_factory=dict)
+    # Where the values must lie for a branch to be taken.
+    intervals: Mapping[Decider, Interval] = field(default_factory=dict)
     # By input and axis: the size that it must have for a branch to be taken.
     sizes: Mapping[tuple[str, int], int] = field(default_factory=dict)

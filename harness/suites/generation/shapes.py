@@ -250,8 +250,8 @@ class _Sizes:
         name = name or next((each.input for each in self._open if each.axis is axis), next(iter(inputs)))
         rates = [
             int(interval.low)
-            for input, interval in self._recipe.intervals.items()
-            if self._chooser.roles[input] is Role.SAMPLE_RATE and 0 < interval.low <= _HIGHEST_SAMPLE_RATE
+            for decider, interval in self._recipe.intervals.items()
+            if self._chooser.roles[decider.input] is Role.SAMPLE_RATE and 0 < interval.low <= _HIGHEST_SAMPLE_RATE
         ]
         return self._chooser.usual.size(axis, inputs[name], self._recipe, (*rates, _USUAL_SAMPLE_RATE)[0])
 

@@ -98,12 +98,14 @@ def most_positions(graph: Graph) -> int | None:
     return min((count for count in counts if count >= _FEWEST_POSITIONS), default=None)
 
 
-def tested_size(graph: Graph, comparison: Node) -> tuple[str, int, int] | None:
-    """The tensor, its axis and the size, where this compares one dimension with a constant."""
+def tested_size(graph: Graph, comparison: Node) -> tuple[str, int | None, int] | None:
+    """The tensor, its axis and the size, where this compares a dimension with a constant. `Size` has no axis."""
     for slot in (0, 1):
         size, picking = graph.constant(comparison.input(1 - slot)), _maker(graph, comparison.input(slot))
         if size is None or not picking or not 0 <= size.flat[0] <= _LARGEST_TESTED_SIZE:
             continue
+        if picking.op == "Size":
+            return _same_shaped_source(graph, picking.input(0)), None, int(size.flat[0])
         shape, axis = picking, 0
         if picking.op in ("Gather", "Slice"):
             index, measuring = graph.constant(picking.input(1)), _maker(graph, picking.input(0))

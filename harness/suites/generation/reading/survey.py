@@ -1,5 +1,6 @@
 """Gathers all that a graph says about its inputs."""
 
+import math
 from collections.abc import Mapping
 from contextlib import suppress
 
@@ -170,7 +171,11 @@ def _read_sizes(graph: Graph, influence: Influence, clues: ModelClues) -> None:
                 tested = sizes.tested_size(graph, node)
                 if tested and tested[0] in clues.inputs:
                     name, axis, size = tested
-                    clues.tested_sizes.append((name, axis % len(clues.inputs[name].shape), size))
+                    shape = clues.inputs[name].shape
+                    if axis is None:
+                        axis = [isinstance(each, int) for each in shape].index(False)
+                        size //= math.prod(each for each in shape if isinstance(each, int))
+                    clues.tested_sizes.append((name, axis % len(shape), size))
 
 
 def _read_whole_model(graph: Graph, clues: ModelClues) -> None:

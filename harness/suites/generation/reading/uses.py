@@ -202,7 +202,8 @@ class UseReader:
             others = [self._graph.constant(name) for place, name in enumerate(node.inputs[:3]) if place != slot]
             constants = [constant for constant in others if constant is not None]
         for constant in constants:
-            is_one_hot = node.op == "Equal" and constant.size > 2 and (len(trace) == 1 or not trace.is_in_order)
+            is_exact = node.op == "Equal"
+            is_one_hot = is_exact and constant.size > 2 and (len(trace) == 1 or not trace.is_in_order)
             if constant.dtype == object or is_one_hot:
                 read_categories(self._columns, trace, constant.reshape(-1).tolist())
                 continue
@@ -213,7 +214,8 @@ class UseReader:
                     places = places[_is_usable(values[places])]
                     if len(places) and len(clues.landmarks) < _MOST_LANDMARKS // max(len(places), _FEWEST_COLUMNS):
                         columns = trace.columns[places] - clues.first_column
-                        clues.landmarks.append(Landmark(columns, values[places], node.op == "Equal", decides_branch))
+                        landmark = Landmark(columns, values[places], is_exact, decides_branch, trace.is_summary)
+                        clues.landmarks.append(landmark)
 
 
 def _bounds_in(constant: NDArray, trace: Trace) -> list[NDArray]:

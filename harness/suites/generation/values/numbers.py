@@ -126,7 +126,7 @@ def unknown_rows(request: Request, column: int) -> slice:
 def _turns(request: Request, shape: tuple[int, ...]) -> NDArray:
     """Counts down each column of a table, and goes on from one set to the next of the same purpose."""
     rows, columns = shape
-    return np.add.outer(np.arange(rows), np.arange(columns)) + request.recipe.repeat * rows
+    return np.asarray(np.add.outer(np.arange(rows), np.arange(columns)) + request.recipe.repeat * rows)
 
 
 def choices_for(request: Request, size: int, shape: tuple[int, ...]) -> NDArray:

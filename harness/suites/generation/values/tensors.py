@@ -18,6 +18,7 @@ from ort_parity.suites.generation.values.texts import draw_texts
 
 # A vocabulary that the graph does not show surely has this many tokens.
 _FEWEST_TOKENS = {Values.TYPICAL: 20, Values.SIGNED: 100}
+_PLAIN_ROLES = (Role.NUMBERS, Role.INDICES, Role.PAST, Role.STATE, Role.FACTOR, Role.FRACTION)
 _INT16_RANGE = (-32767, 32767)
 
 
@@ -46,19 +47,12 @@ def draw_tensor(request: Request, bounds: tuple[float, float] | None, tree_rows:
 def _is_plain(request: Request, tree_rows: NDArray | None) -> bool:
     """Whether a range that the user gave is all that is known of the values."""
     clues = request.clues
-    if request.role is Role.INDICES:
-        return not clues.index_ranges
-    if request.role in (Role.PAST, Role.STATE, Role.FACTOR, Role.FRACTION):
-        return True
     has_own_values = clues.categories or clues.index_ranges or clues.poles or tree_rows is not None
-    is_aimed = request.name in request.recipe.intervals or request.recipe.values is Values.LANDMARKS
-    return request.role is Role.NUMBERS and not has_own_values and not is_aimed
+    is_aimed = bool(request.intervals) or request.recipe.values is Values.LANDMARKS
+    return request.role in _PLAIN_ROLES and not has_own_values and not is_aimed
 
 
 def _by_role(request: Request, bounds: tuple[float, float] | None) -> NDArray:
-    if request.name in request.recipe.intervals:
-        low, high = request.recipe.intervals[request.name]
-        return stretched(request.random.random(request.count), low, high)
     match request.role:
         case Role.NUMBERS | Role.SAMPLE_RATE | Role.TEXT:
             return numbers.draw_numbers(request)
@@ -111,18 +105,30 @@ def _spans_its_table(request: Request) -> bool:
 
 
 def _with_clues(request: Request, table: NDArray) -> NDArray:
-    if request.role in (Role.TOKEN_TYPES, Role.POSITIONS):
-        if _spans_its_table(request):
-            table = numbers.with_known_values(request, table)
-        return numbers.within_limits(request, table.astype(np.int64))
-    if request.role in (Role.IMAGE, Role.SOUND, Role.STATE, Role.FRACTION):
-        return numbers.with_landmarks(request, table) if request.recipe.values is Values.LANDMARKS else table
-    if request.role not in (Role.NUMBERS, Role.INDICES, Role.FACTOR):
-        return table
-    if request.name not in request.recipe.intervals:
+    role, values = request.role, request.recipe.values
+    is_number = role in (Role.NUMBERS, Role.INDICES, Role.FACTOR)
+    is_place = role in (Role.TOKEN_TYPES, Role.POSITIONS)
+    if is_place:
+        table = table.astype(np.int64)
+    if is_number or (is_place and _spans_its_table(request)):
         table = numbers.with_known_values(request, table)
-    if request.recipe.values is Values.LANDMARKS:
+    if values is Values.LANDMARKS and (is_number or role in (Role.IMAGE, Role.SOUND, Role.STATE, Role.FRACTION)):
         table = numbers.with_landmarks(request, table)
-    if request.recipe.values is Values.MISSING:
+    if values is Values.MISSING and is_number:
         table = numbers.with_missing(request, table)
-    return numbers.within_limits(request, table)
+    if request.intervals:
+        table = _in_intervals(request, table)
+    # A sample rate that a branch tests for is what the model was made to take.
+    if is_number or is_place or (request.intervals and role is not Role.SAMPLE_RATE):
+        table = numbers.within_limits(request, table)
+    return table
+
+
+def _in_intervals(request: Request, table: NDArray) -> NDArray:
+    table = table.astype(np.float64)
+    for column, interval in request.intervals.items():
+        part = table if column is None else table[:, column]
+        part[:] = stretched(request.random.random(part.shape), interval.low, interval.high)
+        if interval.is_alone:
+            part.flat[1:] = 0
+    return table
