@@ -171,3 +171,7 @@ class ModelClues:
     def is_deep(self) -> bool:
         """Whether it is a network of more than a few layers."""
         return self.layers >= _DEEP_LAYERS
+
+    def needs_dim_pixels(self, image: InputClues) -> bool:
+        """Whether large pixels could make a tensor huge. A deep detector's boxes decide sizes too, but stay small."""
+        return image.largest_safe is not None and not self.is_deep

@@ -13,7 +13,7 @@ from ort_parity.core.values.value_types import TensorType
 from ort_parity.suites.generation.branches import Decider, Interval, combinations, is_switch, sides_of
 from ort_parity.suites.generation.clues import InputClues, Role
 from ort_parity.suites.generation.dimensions import Axis
-from ort_parity.suites.generation.recipes import MOST_TURNS, Batch, Length, Recipe, Values
+from ort_parity.suites.generation.recipes import MISSING_TURNS, MOST_TURNS, Batch, Length, Recipe, Values
 from ort_parity.suites.generation.shapes import ShapeChooser
 
 _MOST_TESTED_SIZES = 6
@@ -114,7 +114,9 @@ class Plan:
         if self._has_trees():
             yield Recipe("rows on and beside the trees' thresholds", Values.THRESHOLDS, Batch.MANY)
         if any(np.any(clues.missing != np.inf) for clues in self._inputs):
-            yield Recipe("missing values", Values.MISSING, Batch.HALF_AS_MANY)
+            widest = max(clues.width for clues in self._inputs)
+            for _ in range(min(MISSING_TURNS, widest) if self._has_few_rows() else 1):
+                yield Recipe("missing values", Values.MISSING, Batch.HALF_AS_MANY)
         if any((clues.categories or clues.words or clues.keys) and not clues.refuses_unknown for clues in self._inputs):
             yield Recipe("unknown categories and words", Values.UNKNOWN, Batch.SEVERAL)
         if any(not landmark.decides_branch for clues in self._inputs for landmark in clues.landmarks):
@@ -197,14 +199,14 @@ class Plan:
 
     def _has_free_numbers(self, apart_from: Container[str] = ()) -> bool:
         """Whether any input may have either sign and any magnitude."""
-        for name, tensor in self._unranged.items():
+        for name in self._unranged:
             if name in apart_from:
                 continue
             role, clues = self._chooser.roles[name], self._clues.inputs[name]
             is_listed = len(clues.categories.keys() | clues.index_ranges.keys()) == clues.width
             if role is Role.NUMBERS and not is_listed and clues.largest_safe is None:
                 return True
-            if role is Role.IMAGE and TYPES[tensor.element].kind == "float":
+            if self._has_free_pixels(name):
                 return True
         return False
 
@@ -217,11 +219,13 @@ class Plan:
         return is_one_row or layout.sizes.get(Axis.BATCH, 1) < 3
 
     def _needs_bytes(self) -> bool:
-        for name, tensor in self._unranged.items():
-            is_float_image = self._chooser.roles[name] is Role.IMAGE and TYPES[tensor.element].kind == "float"
-            if is_float_image and np.isnan(self._clues.inputs[name].spreads).all():
-                return True
-        return False
+        return any(
+            self._has_free_pixels(name) and np.isnan(self._clues.inputs[name].spreads).all() for name in self._unranged
+        )
+
+    def _has_free_pixels(self, name: str) -> bool:
+        is_float_image = self._chooser.roles[name] is Role.IMAGE and TYPES[self._tensors[name].element].kind == "float"
+        return is_float_image and not self._clues.needs_dim_pixels(self._clues.inputs[name])
 
     def _changes_shapes(self, recipe: Recipe) -> bool:
         typical = self._chooser.layout(Recipe(""), self._given)

@@ -8,6 +8,8 @@ from ort_parity.suites.generation.branches import Decider, Interval
 
 # Where a set holds only a value or so, at most this many sets go through a list of categories or constants.
 MOST_TURNS = 24
+# One value in this many is missing, so a model of one row needs as many sets.
+MISSING_TURNS = 5
 
 
 class Values(Enum):

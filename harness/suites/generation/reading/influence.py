@@ -33,6 +33,7 @@ _INDEX_SLOTS: _Slots = {
     **dict.fromkeys(("Scatter", "ScatterElements", "ScatterND", "SequenceAt", "SequenceErase", "MaxUnpool"), (1,)),
     **dict.fromkeys(("Split", "Trilu", "BitShift", "NegativeLogLikelihoodLoss", "SoftmaxCrossEntropyLoss"), (1,)),
 }
+_DIVISOR_SLOTS: _Slots = {"Div": (1,), "Mod": (1,), "Reciprocal": (0,)}
 _SHAPE_ONLY = {"Shape", "Size"}
 # However large the inputs of these are, their outputs are not. Sigmoid is left out, since a model that speaks adds up
 # dozens of them for the length of each sound.
@@ -59,7 +60,7 @@ def read_influence(graph: Graph) -> Influence:
         sizes=_upstream(graph, _in_slots(graph, SIZE_SLOTS), _BOUNDED),
         loops=_upstream(graph, _in_slots(graph, {LOOP_CONDITION: (0,)}), _SHAPE_ONLY),
         indices=_upstream(graph, _in_slots(graph, _INDEX_SLOTS), {*_BOUNDED, "Mod"}),
-        divisors=_upstream(graph, _in_slots(graph, {"Div": (1,), "Mod": (1,)}), _BOUNDED, of_integers=True),
+        divisors=_upstream(graph, _in_slots(graph, _DIVISOR_SLOTS), _BOUNDED, of_integers=True),
         branches=_upstream(graph, _in_slots(graph, {"If": (0,)}), _SHAPE_ONLY),
         custom_ops=_upstream(graph, to_custom_ops, _BOUNDED),
     )

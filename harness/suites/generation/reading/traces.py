@@ -16,7 +16,7 @@ _KEEP_VALUES = {LINK, "Identity", "CastLike", "Dropout", "Imputer", "DictVectori
 _KEEP_VALUES |= {"Clip", "Relu", "Floor", "Ceil", "Round", "Expand", "Tile", "StringNormalizer", "SequenceAt"}
 _KEEP_VALUES |= {"QuantizeLinear", "DequantizeLinear"}
 _MIX_COLUMNS = {"Transpose", "Pad", "SpaceToDepth", "DepthToSpace", "Resize", "GatherElements", "GatherND", "Compress"}
-_SUMMARISE = {"ReduceMax", "ReduceMin", "ReduceMean", "ReduceSum", "ReduceL1", "ReduceL2", "Abs", "CumSum"}
+_SUMMARISE = {"ReduceMax", "ReduceMin", "ReduceMean", "ReduceSum", "ReduceL1", "ReduceL2", "CumSum"}
 _SUMMARISE |= {"Tokenizer", "StringSplit", "DynamicQuantizeLinear"}
 # What comes out of these is no longer the input, but has as many columns, which a later Concat must know.
 _KEEP_WIDTH = {"LabelEncoder", "CategoryMapper", "Binarizer", "Normalizer", "Log", "Exp", "Sqrt", "Pow", "Sigmoid"}
@@ -93,7 +93,8 @@ def follow(node: Node, traces: Sequence[Trace | None], graph: Graph) -> Sequence
     if node.op in ("Concat", "FeatureVectorizer"):
         return [_joined(node, traces)]
     if node.op in ("Where", "Min", "Max"):
-        return [next((trace for trace in traces[node.op == "Where" :] if trace), None)]
+        operands = [trace for trace in traces[node.op == "Where" :] if trace]
+        return [max(operands, key=lambda trace: (trace.columns >= 0).any(), default=None)]
     if not traces[0]:
         return []
     if node.op == "Split":
@@ -106,6 +107,8 @@ def _follow_first(node: Node, trace: Trace, graph: Graph) -> Trace | None:
         return trace
     if node.op in _MIX_COLUMNS:
         return trace.mixed()
+    if node.op == "Abs":
+        return replace(trace, is_summary=True)
     if node.op in _SUMMARISE:
         return replace(trace.mixed(), is_summary=True)
     if node.op in _KEEP_WIDTH:
@@ -123,6 +126,9 @@ def _follow_first(node: Node, trace: Trace, graph: Graph) -> Trace | None:
             return _other_values(len(trace) * categories, trace.rank + 1)
         case "TfIdfVectorizer":
             return _other_values(int(node.numbers("ngram_indexes").max()) + 1, 2)
+        case "MatMul" | "Gemm" if any(user.op == "Concat" for user in graph.consumers.get(node.outputs[0], ())):
+            weights = graph.constant_shape(node.input(1))
+            return _other_values(weights[node.integer("transB") - 1], trace.rank) if weights else None
         case "Reshape" | "Flatten" | "Squeeze" | "Unsqueeze":
             return _reshaped(node, trace, graph)
         case "Gather" | "ArrayFeatureExtractor":
@@ -138,6 +144,8 @@ def _other_values(width: int, rank: int) -> Trace | None:
 
 
 def _arithmetic(node: Node, traces: Sequence[Trace | None], graph: Graph) -> Trace | None:
+    if traces[0] and traces[1] and traces[0].is_in_order and traces[1].is_in_order:
+        return _other_values(max(len(traces[0]), len(traces[1])), max(traces[0].rank, traces[1].rank))
     slot = 0 if traces[0] else 1
     trace, constant = traces[slot], graph.constant(node.input(1 - slot))
     if not trace or constant is None:
@@ -155,6 +163,10 @@ def _arithmetic(node: Node, traces: Sequence[Trace | None], graph: Graph) -> Tra
 def _joined(node: Node, traces: Sequence[Trace | None]) -> Trace | None:
     parts = [trace for trace in traces if trace]
     is_side_by_side = node.op == "FeatureVectorizer" or _is_last_axis(node.integer("axis"), parts[0])
+    if is_side_by_side and not all(part.is_summary for part in parts):
+        # A summary among the columns must not hide the others.
+        traces = [_without_summary(trace) if trace else None for trace in traces]
+        parts = [trace for trace in traces if trace]
     if is_side_by_side and traces[0]:
         # After a tensor of unknown width, no place is known.
         known = next((slot for slot, trace in enumerate(traces) if not trace), len(traces))
@@ -170,6 +182,12 @@ def _joined(node: Node, traces: Sequence[Trace | None]) -> Trace | None:
         is_in_order=is_side_by_side and bool(traces[0]) and all(part.is_in_order for part in parts),
         is_summary=any(part.is_summary for part in parts),
     )
+
+
+def _without_summary(trace: Trace) -> Trace | None:
+    if not trace.is_summary:
+        return trace
+    return _other_values(len(trace), trace.rank) if trace.is_in_order else None
 
 
 def _reshaped(node: Node, trace: Trace, graph: Graph) -> Trace:

@@ -29,11 +29,14 @@ class _Tests(NamedTuple):
     thresholds: NDArray
     # The places in these arrays of the children for true, and then of those for false. A leaf is -1.
     children: NDArray
+    # For each test of membership, every member after the first: the test's place, and the member.
+    further_members: tuple[NDArray, NDArray] = (np.zeros(0, np.int64), np.zeros(0))
 
 
 def read_splits(node: Node, trace: Trace, element_types: NDArray) -> Splits:
     """The branches of one ensemble. `element_types` has that of each column of the inputs."""
     tests = _tests_by_place(node) if node.op == "TreeEnsemble" else _tests_by_id(node)
+    tests, originals = _with_a_test_for_each_member(tests)
     count = len(tests.features)
     is_traced = (tests.features >= 0) & (tests.features < len(trace))
     features = trace.at(np.tile(np.where(is_traced, tests.features, 0), 2))
@@ -46,12 +49,21 @@ def read_splits(node: Node, trace: Trace, element_types: NDArray) -> Splits:
     leads_here = np.full(count, -1)
     leads_here[tests.children[tests.children >= 0]] = np.flatnonzero(tests.children >= 0)
     return Splits(
-        parents=np.tile(leads_here, 2),
+        parents=np.tile(leads_here[originals], 2),
         columns=columns,
         lows=np.where(is_open, -np.inf, lows),
         highs=np.where(is_open, np.inf, highs),
         ends_in_leaf=tests.children < 0,
     )
+
+
+def _with_a_test_for_each_member(tests: _Tests) -> tuple[_Tests, NDArray]:
+    """Further members become tests beside that of the first, with only leaves. Also gives each test's original."""
+    places, members = tests.further_members
+    originals = np.concatenate([np.arange(len(tests.features)), places])
+    children = np.pad(tests.children.reshape(2, -1), ((0, 0), (0, len(places))), constant_values=-1)
+    thresholds = np.concatenate([tests.thresholds, members])
+    return _Tests(tests.features[originals], tests.modes[originals], thresholds, children.reshape(-1)), originals
 
 
 def joined_splits(ensembles: Sequence[Splits]) -> Splits:
@@ -91,14 +103,22 @@ def _tests_by_place(node: Node) -> _Tests:
     def integers(name: str) -> NDArray:
         return _sampled(node.attribute(f"nodes_{name}").ints, blocks)
 
-    # The sets of members follow one another, and each ends with NaN. Its first member stands for a set.
+    # The sets of members follow one another, and each ends with NaN.
     members = node.numbers("membership_values")
-    if len(members):
-        firsts = members[np.flatnonzero(np.isnan(np.append(np.nan, members[:-1])))]
-        all_thresholds[all_modes == _MEMBER] = np.resize(firsts, np.count_nonzero(all_modes == _MEMBER))
+    is_first = np.isnan(np.append(np.nan, members))[:-1]
+    owners = np.resize(np.flatnonzero(all_modes == _MEMBER), np.count_nonzero(is_first))[np.cumsum(is_first) - 1]
+    all_thresholds[owners[is_first]] = members[is_first]
+    ids = _sampled(np.arange(len(all_modes)), blocks)
+    places = _places_of(owners, ids)
+    further = np.flatnonzero(~is_first & ~np.isnan(members) & (places >= 0))[:MOST_TREE_NODES]
     child_ids = [np.where(integers(f"{side}leafs"), -1, integers(f"{side}nodeids")) for side in ("true", "false")]
-    children = _places_of(np.concatenate(child_ids), _sampled(np.arange(len(all_modes)), blocks))
-    return _Tests(integers("featureids"), _sampled(all_modes, blocks), _sampled(all_thresholds, blocks), children)
+    return _Tests(
+        integers("featureids"),
+        _sampled(all_modes, blocks),
+        _sampled(all_thresholds, blocks),
+        _places_of(np.concatenate(child_ids), ids),
+        (places[further], members[further]),
+    )
 
 
 def _blocks(count: int) -> list[slice]:

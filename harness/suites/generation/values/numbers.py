@@ -9,7 +9,7 @@ import numpy as np
 
 from ort_parity.core.values.arrays import NDArray
 from ort_parity.core.values.element_types import TYPES
-from ort_parity.suites.generation.recipes import MOST_TURNS, Values
+from ort_parity.suites.generation.recipes import MISSING_TURNS, MOST_TURNS, Values
 from ort_parity.suites.generation.values.request import Request
 
 T = TypeVar("T")
@@ -23,7 +23,6 @@ _WIDEST_WITH_HALF_FLOATS = 4
 _NARROWEST_POWER = -7
 # A size is a product of such values, and stays within this.
 _MOST_ELEMENTS = 4096
-_MISSING_SHARE = 0.2
 
 
 def uniform(random: np.random.Generator, shape: tuple[int, ...], element: str = "float32") -> NDArray:
@@ -90,8 +89,11 @@ def with_missing(request: Request, table: NDArray) -> NDArray:
     """The table, with some values missing in the columns where the graph allows for that."""
     markers = request.clues.missing
     is_allowed = markers != np.inf if request.is_float else np.isfinite(markers)
-    is_missing = uniform(request.random, table.shape) < _MISSING_SHARE
-    is_missing[:1, :1] = True
+    is_missing = uniform(request.random, table.shape) < 1 / MISSING_TURNS
+    if len(table) < MISSING_TURNS:
+        places = np.add.outer(np.arange(len(table)), np.arange(request.clues.width))
+        is_missing = (places - request.recipe.repeat) % MISSING_TURNS == 0
+    is_missing[:1, :1] |= request.recipe.repeat == 0
     return np.where(is_missing & is_allowed, markers, table)
 
 
@@ -205,7 +207,7 @@ def _with_both_signs(table: NDArray) -> NDArray:
 def _sizes(request: Request, shape: tuple[int, int], largest: float) -> NDArray:
     """Small numbers, for an input that can decide how much memory or time a run takes."""
     if request.is_float:
-        if request.count > 8:
+        if request.count > 8 and (request.model.layers or not request.clues.may_divide):
             fractions = uniform(request.random, shape, request.element)
             # A network predicts plausible sizes only from features near zero.
             if (request.model.layers or request.recipe.values is Values.SIGNED) and not request.clues.ends_loop:

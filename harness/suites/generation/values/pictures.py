@@ -46,6 +46,8 @@ def pixel_range(request: Request) -> tuple[float, float]:
         return (-128, 127) if request.element == "int8" else (0, 255)
     takes_bytes = (request.clues.spreads > 16).any() or (request.clues.centers > 16).any()
     values = request.recipe.values
+    if request.model.needs_dim_pixels(request.clues) and not takes_bytes:
+        return 0, 1
     if values is Values.BYTES or takes_bytes:
         return (-64, 255) if values is Values.WIDE else (0, 255)
     if values is Values.WIDE:

@@ -139,3 +139,44 @@ def test_sets_that_owe_nothing_to_the_thresholds_outlive_a_change_to_them():
     old, new = (input_sets(model_of(Forest(high=high).by_id())) for high in (3100, 9300))
     same = {a.purpose for a, b in zip(old, new, strict=True) if a.values == b.values}
     assert same == {"typical values", "both signs", "wide magnitudes", "short inputs"}
+
+
+@pytest.mark.parametrize(
+    "derived",
+    ["d = MatMul(other, w)", "d = Gemm<transB=1>(other, t)", "d = Mul(other3, other3)", "d = Abs(other3)"],
+)
+def test_columns_keep_their_places_after_derived_ones(derived):
+    forest = Forest()
+    forest.features += 3
+    ensemble = forest.by_id()
+    forest.features -= 3
+    inputs = "float[n, 5] other, float[n, 3] other3, float[n, 4] x"
+    weights = np.ones((5, 3), np.float32)
+    model = model_of(ensemble, inputs, f"{derived} features = Concat<axis=1>(d, x)", w=weights, t=weights.T)
+    assert forest.walk(rows_of(model, "x"))[0] == 1
+
+
+def test_each_column_of_a_lone_row_is_missing_in_some_set():
+    rows = rows_of(model_of(Forest(trees=1).by_id(), "float[1, 4] features"))
+    assert np.isnan(rows).any(axis=0).all()
+
+
+def test_rows_meet_every_member_of_a_set():
+    members = np.float32([50, 700, 9000, np.nan, 31, 41, np.nan])
+    ensemble = helper.make_node(
+        "TreeEnsemble",
+        ["features"],
+        ["y"],
+        domain="ai.onnx.ml",
+        nodes_modes=numpy_helper.from_array(np.uint8([6, 6])),
+        nodes_splits=numpy_helper.from_array(np.float32([0, 0])),
+        membership_values=numpy_helper.from_array(members),
+        nodes_featureids=[0, 1],
+        nodes_truenodeids=[1, 0],
+        nodes_falsenodeids=[0, 1],
+        nodes_trueleafs=[0, 1],
+        nodes_falseleafs=[1, 1],
+    )
+    rows = rows_of(model_of(ensemble))
+    assert set(rows[:, 0]) >= {50, 700, 9000}
+    assert set(rows[np.isin(rows[:, 0], [50, 700, 9000]), 1]) >= {31, 41}
