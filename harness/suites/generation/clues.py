@@ -62,6 +62,15 @@ class Landmark:
 
 
 @dataclass(frozen=True)
+class SizeNeed:
+    """What an op needs of an input's open sizes: an axis that is long enough, or elements that it can divide up."""
+
+    axis: int = -1
+    least: int = 0
+    multiple: int = 1
+
+
+@dataclass(frozen=True)
 class Splits:
     """The branches of a model's trees. Each has a place in every array, and is a range that one column must lie in."""
 
@@ -88,6 +97,9 @@ class InputClues:
     measures: tuple[str, int] | None = None
     # By column: the lowest and the highest value that a table has a row for.
     index_ranges: dict[int, tuple[int, int]] = field(default_factory=dict)
+    # The input and the open axis that it indexes, whose size differs from set to set.
+    indexes: tuple[str, int] | None = None
+    size_needs: list[SizeNeed] = field(default_factory=list)
     # By column.
     categories: dict[int, list[float] | list[str]] = field(default_factory=dict)
     refuses_unknown: bool = False

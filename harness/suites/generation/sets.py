@@ -62,6 +62,7 @@ class _Generator:
         self._spec = spec
         self._tensors = {name: tensor for name, type in model.inputs.items() if (tensor := tensor_inside(type))}
         self._stated = stated_shapes(self._tensors, spec.input_shapes, spec.dims)
+        self._require_flags_suit_types()
         self._weight_bytes = _weight_bytes(model)
         clues = read_clues(model.proto, model.inputs, self._stated, spec.dims)
         self._chooser = ShapeChooser(clues, choose_roles(self._tensors, clues), spec.dims, self._weight_bytes)
@@ -108,6 +109,14 @@ class _Generator:
         layout = self._chooser.layout(recipe, given)
         require_room(self._bytes_of(layout) * (index + 1), "The inputs", "Give smaller --input-shapes or --dim.")
         return self._make(recipe, layout, loaded)
+
+    def _require_flags_suit_types(self) -> None:
+        for name, tensor in self._tensors.items():
+            if name in self._spec.val_range and tensor.element == "string":
+                raise InputError(f"The input {name!r} is text, which has no range", "Give it with --load-inputs.")
+            type = self._types[name]
+            if name in self._stated and isinstance(type, ContainerType) and type.kind == "map":
+                raise InputError(f"The input {name!r} is a map, which has no shape", "Give it with --load-inputs.")
 
     def _plan(self, loaded: Mapping[str, Data] | None, given: Mapping[str, Shape]) -> Plan:
         return Plan(self._wanted(loaded), self._chooser, given, self._spec.val_range)

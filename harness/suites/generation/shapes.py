@@ -1,14 +1,15 @@
 """Chooses a shape for each generated input. One name means one size, and related dimensions agree."""
 
+import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from ort_parity.core.values.data import Shape
 from ort_parity.core.values.value_types import ContainerType, Dimension, TensorType, ValueType
 from ort_parity.errors import InputError, choices_remedy
-from ort_parity.suites.generation.clues import ModelClues, Role
+from ort_parity.suites.generation.clues import InputClues, ModelClues, Role
 from ort_parity.suites.generation.dimensions import Axis, axes_of, evaluate, is_anonymous, name_of, terms_of
 from ort_parity.suites.generation.recipes import Length, Recipe
 from ort_parity.suites.generation.roles import words_in
@@ -96,7 +97,10 @@ class ShapeChooser:
         if not self.clues.inputs:
             return Layout({}, {}, {})
         sizes = _Sizes(self, recipe, given)
-        shapes = {name: given[name] if name in given else sizes.shape_of(name) for name in self.clues.inputs}
+        shapes = sizes.shapes()
+        if needed := self._needed_sizes(shapes, given):
+            sizes = _Sizes(self, replace(recipe, sizes=needed | dict(recipe.sizes)), given)
+            shapes = sizes.shapes()
         by_axis: dict[Axis, int] = {}
         for name, shape in shapes.items():
             if self.roles[name] is not Role.LENGTHS:
@@ -108,6 +112,15 @@ class ShapeChooser:
             name: shapes[other][axis] for name, (other, axis) in self._measured.items() if axis < len(shapes[other])
         }
         return Layout(shapes, by_axis, lengths)
+
+    def _needed_sizes(self, shapes: Mapping[str, Shape], given: Mapping[str, Shape]) -> dict[tuple[str, int], int]:
+        """By input and axis: larger sizes, where the first ops would refuse these."""
+        needed: dict[tuple[str, int], int] = {}
+        for name, clues in self.clues.inputs.items():
+            if clues.size_needs and name not in given:
+                grown = _grown(shapes[name], clues)
+                needed |= {(name, axis): size for axis, size in enumerate(grown) if size != shapes[name][axis]}
+        return needed
 
     def _measured_axis(self, name: str) -> tuple[str, int] | None:
         """The input and the axis that an input of lengths most likely measures."""
@@ -135,6 +148,7 @@ class _Sizes:
     def __init__(self, chooser: ShapeChooser, recipe: Recipe, given: Mapping[str, Shape]) -> None:
         self._chooser = chooser
         self._recipe = recipe
+        self._given = given
         self._by_name = dict(chooser.dims)
         self._by_axis: dict[Axis, int] = {}
         self._by_place = dict(recipe.sizes)
@@ -148,7 +162,11 @@ class _Sizes:
         self._solve_formulas()
         self.past, self._tokens = self._share_tokens()
 
-    def shape_of(self, name: str) -> Shape:
+    def shapes(self) -> dict[str, Shape]:
+        given = self._given
+        return {name: given[name] if name in given else self._shape_of(name) for name in self._chooser.clues.inputs}
+
+    def _shape_of(self, name: str) -> Shape:
         declared = self._chooser.clues.inputs[name].shape
         return tuple(self._size_of(name, index, dimension) for index, dimension in enumerate(declared))
 
@@ -254,6 +272,21 @@ class _Sizes:
             if self._chooser.roles[decider.input] is Role.SAMPLE_RATE and 0 < interval.low <= _HIGHEST_SAMPLE_RATE
         ]
         return self._chooser.usual.size(axis, inputs[name], self._recipe, (*rates, _USUAL_SAMPLE_RATE)[0])
+
+
+def _grown(shape: Shape, clues: InputClues) -> list[int]:
+    """The shape, with its open sizes raised to meet the input's needs."""
+    sizes = list(shape)
+    open_axes = [axis for axis, dimension in enumerate(clues.shape) if not isinstance(dimension, int)]
+    for need in clues.size_needs:
+        axis = need.axis % len(sizes)
+        # An empty past is meant to be empty.
+        if axis in open_axes and sizes[axis]:
+            sizes[axis] = max(sizes[axis], need.least)
+        last = open_axes[-1]
+        step = need.multiple // math.gcd(need.multiple, math.prod(sizes[:last] + sizes[last + 1 :]))
+        sizes[last] = -(-sizes[last] // step) * step
+    return sizes
 
 
 def _only_input(tensors: Mapping[str, TensorType]) -> str:

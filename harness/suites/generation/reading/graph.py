@@ -95,6 +95,7 @@ class Graph:
         for name in fed:
             self._tensors.pop(name, None)
         self._add_nodes(model.graph.node, None, {}, 0)
+        self.has_branches = any(node.op == "If" for node in self.nodes)
 
     def constant(self, name: str) -> NDArray | None:
         """The tensor's value, if it is known without running the model, and is not very large."""

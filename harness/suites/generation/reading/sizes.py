@@ -1,8 +1,11 @@
 """Reads what a graph asks of its inputs' sizes, beyond what it declares."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from ort_parity.core.values.value_types import Dimension
+from ort_parity.suites.generation.clues import SizeNeed
 from ort_parity.suites.generation.reading.graph import LINK, Graph, Node
 from ort_parity.suites.generation.reading.trees import TREE_OPS
 
@@ -12,7 +15,8 @@ CONVOLUTIONS = {"Conv": 1, "ConvInteger": 1, "FusedConv": 1, "QLinearConv": 3}
 PRODUCTS = {"MatMul": 1, "MatMulInteger": 1, "FusedMatMul": 1, "Gemm": 1, "QLinearMatMul": 3, "QGemm": 3}
 PRODUCTS |= {"MatMulNBits": 1, "DynamicQuantizeMatMul": 1, "MatMulIntegerToFloat": 1, "Attention": 1}
 
-_KEEP_SHAPE = {LINK, "Identity", "Cast", "Scaler", "Imputer", "Normalizer", "Add", "Sub", "Mul", "Div", "Relu", "Clip"}
+_ARITHMETIC = {"Add", "Sub", "Mul", "Div"}
+_KEEP_SHAPE = {LINK, "Identity", "Cast", "Scaler", "Imputer", "Normalizer", "Relu", "Clip", *_ARITHMETIC}
 _KEEP_SHAPE |= {"QuantizeLinear", "DequantizeLinear", "DynamicQuantizeLinear", "BatchNormalization"}
 _POOLS = ("MaxPool", "AveragePool", "LpPool")
 # After these, a tensor's sides no longer shrink with the input's.
@@ -23,6 +27,7 @@ _FEWEST_POSITIONS = 4
 _LONGEST_SOUND = 1 << 16
 _LONGEST_SIDE = 1024
 _LARGEST_TESTED_SIZE = 4096
+_LARGEST_NEEDED_SIZE = 1 << 18
 
 
 class FixedSize(NamedTuple):
@@ -54,6 +59,44 @@ def fixed_size(graph: Graph, name: str) -> FixedSize | None:
         if features := _features_of(node):
             return FixedSize(-1, features, 2)
     return None
+
+
+def broadcast_size(graph: Graph, name: str, declared: Mapping[str, Sequence[Dimension] | None]) -> FixedSize | None:
+    """A size that some other operand fixes, in an input that meets no weights. `declared` has the inputs' shapes."""
+    for node in graph.consumers.get(name, ()):
+        if node.op == "MatMul" and node.input(1) == name and len(declared[name] or ()) > 1:
+            left = declared.get(node.input(0)) or graph.constant_shape(node.input(0))
+            if left and isinstance(left[-1], int):
+                return FixedSize(-2, left[-1], 2)
+    for node in _first_users(graph, name):
+        other = graph.constant_shape(node.input(1)) or ()
+        if node.op in ("LSTM", "GRU", "RNN") and other:
+            return FixedSize(-1, other[-1], 3)
+        long_axes = [axis for axis in range(-len(other), 0) if other[axis] > 1]
+        if node.op in (*_ARITHMETIC, "LayerNormalization") and long_axes:
+            return FixedSize(long_axes[-1], other[long_axes[-1]], max(len(other), 2))
+    return None
+
+
+def size_needs(graph: Graph, name: str) -> Iterator[SizeNeed]:
+    """What the first ops that an input meets need of its sizes."""
+    # Arithmetic may broadcast the input to a larger shape, whose sizes are no longer its own.
+    for node in _first_users(graph, name, _KEEP_SHAPE - _ARITHMETIC):
+        if node.op not in ("Reshape", "TopK", "Gather", "ArrayFeatureExtractor"):
+            continue
+        operand = graph.constant(node.input(1))
+        if operand is None:
+            continue
+        if node.op == "Reshape":
+            # A zero stands for one of the input's own sizes.
+            need = SizeNeed(multiple=abs(math.prod(operand.reshape(-1)[:_MOST_STEPS].tolist())) or 1)
+        elif node.op == "TopK":
+            need = SizeNeed(node.integer("axis", -1), least=int(operand.max()))
+        else:
+            axis = node.integer("axis") if node.op == "Gather" else -1
+            need = SizeNeed(axis, least=max(int(operand.max()) + 1, -int(operand.min())))
+        if isinstance(need.multiple, int) and max(need.least, need.multiple) <= _LARGEST_NEEDED_SIZE:
+            yield need
 
 
 def map_keys(graph: Graph, name: str) -> list[int] | list[str]:
@@ -126,14 +169,14 @@ def _same_shaped_source(graph: Graph, name: str) -> str:
     return name
 
 
-def _first_users(graph: Graph, name: str) -> Iterator[Node]:
+def _first_users(graph: Graph, name: str, through: Container[str] = _KEEP_SHAPE) -> Iterator[Node]:
     """The nodes whose first input has the same shape as this tensor."""
     names = [name]
     for each in names:
         for node in graph.consumers.get(each, ()):
             if node.inputs[0] == each:
                 yield node
-                if node.op in _KEEP_SHAPE and len(names) < _MOST_STEPS:
+                if node.op in through and len(names) < _MOST_STEPS:
                     names += node.outputs[:1]
 
 

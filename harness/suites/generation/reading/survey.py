@@ -73,16 +73,17 @@ def _shapes(
     taken = set(dims) | {name_of(dimension) for name in stated for dimension in tensors[name].shape or ()}
     shapes: dict[str, tuple[Dimension, ...]] = {}
     by_name: dict[str, int] = {}
+    declared = {name: tensor.shape for name, tensor in tensors.items()}
     for name, tensor in tensors.items():
         shapes[name] = stated.get(name, (None,)) if tensor.shape is None else tensor.shape
-        # A first axis is a batch, which no weights fix.
-        is_settled = tensor.shape is not None and all(
-            isinstance(size, int) for size in tensor.shape[1:] or tensor.shape
-        )
+        is_settled = tensor.shape is not None and all(isinstance(size, int) for size in tensor.shape)
         if name in stated or is_settled:
             continue
         with suppress(*_MALFORMED):
             fixed = sizes.fixed_size(graph, name)
+            # One branch may need a size that is the very reason for the other not to be taken.
+            if not fixed and not graph.has_branches:
+                fixed = sizes.broadcast_size(graph, name, declared)
             if fixed and 0 < fixed.size <= WIDEST:
                 shape = [None] * fixed.rank if tensor.shape is None else list(tensor.shape)
                 label = name_of(shape[fixed.axis])
@@ -159,6 +160,10 @@ def _note_influence(name: str, tensor: TensorType, influence: Influence, clues: 
 def _read_sizes(graph: Graph, influence: Influence, clues: ModelClues) -> None:
     with suppress(*_MALFORMED):
         clues.most_positions = sizes.most_positions(graph)
+    for name, each in clues.inputs.items():
+        if not graph.has_branches and not all(isinstance(size, int) for size in each.shape):
+            with suppress(*_MALFORMED):
+                each.size_needs = list(sizes.size_needs(graph, name))
     if any(node.op in sizes.CONVOLUTIONS or node.op in ("STFT", "MaxPool", "AveragePool") for node in graph.nodes):
         for name, each in list(clues.inputs.items())[:_MOST_CONVOLVED_INPUTS]:
             with suppress(*_MALFORMED):

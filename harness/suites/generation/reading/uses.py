@@ -174,6 +174,10 @@ class UseReader:
 
     def _read_table(self, node: Node, slot: int, trace: Trace) -> None:
         rows = self._rows_of_table(node, slot)
+        if rows is None and node.op != "OneHot" and (table := node.input(_TABLE_SLOTS[node.op, slot])) in self._by_name:
+            for clues, own in self._columns.parts(trace):
+                if len(own) == clues.width and own.is_unchanged.all():
+                    clues.indexes = (table, _indexed_axis(node) % len(self._by_name[table].shape))
         if not rows or rows < 0:
             return
         for clues, own in self._columns.parts(trace):
@@ -190,8 +194,7 @@ class UseReader:
             return None if depth is None else int(depth.flat[0])
         table = node.input(_TABLE_SLOTS[node.op, slot])
         shape = self._by_name[table].shape if table in self._by_name else self._graph.constant_shape(table)
-        axis = -1 if node.op == "ArrayFeatureExtractor" else node.integer("axis", node.integer("gather_axis"))
-        rows = shape[axis] if shape else None
+        rows = shape[_indexed_axis(node)] if shape else None
         return rows if isinstance(rows, int) else None
 
     def _read_comparison(self, node: Node, slot: int, trace: Trace) -> None:
@@ -216,6 +219,10 @@ class UseReader:
                         columns = trace.columns[places] - clues.first_column
                         landmark = Landmark(columns, values[places], is_exact, decides_branch, trace.is_summary)
                         clues.landmarks.append(landmark)
+
+
+def _indexed_axis(node: Node) -> int:
+    return -1 if node.op == "ArrayFeatureExtractor" else node.integer("axis", node.integer("gather_axis"))
 
 
 def _bounds_in(constant: NDArray, trace: Trace) -> list[NDArray]:

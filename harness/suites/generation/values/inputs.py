@@ -1,5 +1,6 @@
 """Makes the values of one set: tensors, and the sequences, maps and sparse tensors that hold them."""
 
+import copy
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -41,6 +42,8 @@ def make_values(
         role, clues, shape = chooser.roles[name], chooser.clues.inputs[name], layout.shapes[name]
         if name in spec.val_range and _is_overruled(role, spec.val_range[name]):
             role = Role.NUMBERS
+        if clues.indexes:
+            clues = _with_open_table(clues, layout)
         if clues.keys:
             shape = (len(clues.keys),)
         random = _random_for(spec.seed, recipe, name)
@@ -56,6 +59,20 @@ def make_values(
         bounds = spec.val_range.get(name, spec.val_range.get(""))
         values[name] = _value(types[name], request, bounds, tree_rows.get(name))
     return values
+
+
+def _with_open_table(clues: InputClues, layout: Layout) -> InputClues:
+    """The clues to an input that indexes another, now that the size of that one is known."""
+    assert clues.indexes
+    table, axis = clues.indexes
+    shape = layout.shapes[table]
+    last = shape[axis] - 1 if axis < len(shape) else 0
+    bounded = copy.copy(clues)
+    bounded.index_ranges = {}
+    for column in range(clues.width):
+        low, high = clues.index_ranges.get(column, (0, last))
+        bounded.index_ranges[column] = low, max(low, min(high, last))
+    return bounded
 
 
 def _is_overruled(role: Role, bounds: tuple[float, float]) -> bool:

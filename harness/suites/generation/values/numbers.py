@@ -137,7 +137,7 @@ def choices_for(request: Request, size: int, shape: tuple[int, ...]) -> NDArray:
     if request.recipe.values is Values.IN_TURN:
         turns = _turns(request, shape)
         if size <= MOST_TURNS * len(turns):
-            return (turns - 1) % size
+            return np.asarray((turns - 1) % size)
         return np.where(turns < 2, (turns - 1) % size, random.integers(size, size=shape))
     if size <= 2 * count:
         return each_in_turn(random, size, count).reshape(shape)

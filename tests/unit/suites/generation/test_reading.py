@@ -261,3 +261,53 @@ def test_a_reader_of_text_gets_a_line():
 
 def test_a_network_of_one_row_gets_more_sets():
     assert len(feeds(parsed("g (float[1, 4] x) => (y) { y = MatMul(x, w) }", w=zeros(4, 2)))) > 8
+
+
+@pytest.mark.parametrize(
+    ("inputs", "body", "size"),
+    [
+        ("float[1, 3, 32, 32] x", "v = Mul(x, x)", lambda x: x * x),
+        ("float[n, 9] x", "r = Reciprocal(x) v = Mul(r, r)", lambda x: 1 / (x * x)),
+        ("float[n, 9] x", "v = Div(one, x)", lambda x: 1 / x),
+    ],
+)
+def test_a_size_that_is_computed_from_many_values_stays_small(inputs, body, size):
+    model = parsed(f"g ({inputs}) => (y) {{ {body} s = ReduceSum(v) y = Range(one, s, one) }}", one=np.float32(1))
+    assert np.abs(size(values_of("x", model, iterations=30))).max() <= 4
+
+
+@pytest.mark.parametrize(
+    ("inputs", "body", "fits"),
+    [
+        ("float[?, ?] x", "y = Sub(x, row)", lambda x: x[-1] == 13),
+        ("float[?, ?, ?] x", "y = LayerNormalization(x, row)", lambda x: x[-1] == 13),
+        ("float[?, ?, ?] x", "y = LSTM(x, gates, gates)", lambda x: x[-1] == 13),
+        ("float[?, ?] x", "y = MatMul(matrix, x)", lambda x: x[0] == 13),
+        ("float[?, 13] a, float[?, ?] x", "y = MatMul(a, x)", lambda x: x[0] == 13),
+        ("float[?] x", "y = Reshape(x, by_13)", lambda x: x[0] % 13 == 0),
+        ("float[?, ?] x", "y = Reshape(x, by_13)", lambda x: x[0] * x[1] % 13 == 0),
+        ("float[?, ?] x", "y, i = TopK(x, hundred)", lambda x: x[-1] >= 100),
+        ("float[?, ?] x", "y = Gather<axis=1>(x, hundred)", lambda x: x[-1] > 100),
+    ],
+)
+def test_open_sizes_fit_the_first_op(inputs, body, fits):
+    constants = {"row": zeros(13), "gates": zeros(1, 4, 13), "matrix": zeros(2, 13)}
+    model = parsed(f"g ({inputs}) => (y) {{ {body} }}", by_13=np.array([-1, 13]), hundred=np.array([100]), **constants)
+    assert all(fits(each["x"]) for each in shapes(model))
+
+
+def test_sizes_that_already_fit_stay_open():
+    body = "a = Reshape(x, by_13) b, i = TopK(z, one) y = Mul(z, single)"
+    model = parsed(
+        f"g (float[n, 13] x, float[n, m] z) => (y) {{ {body} }}",
+        by_13=np.array([-1, 13]),
+        one=np.array([1]),
+        single=zeros(1),
+    )
+    assert len({each["x"][0] for each in shapes(model)}) > 2 and len({each["z"][1] for each in shapes(model)}) > 2
+
+
+def test_indices_stay_inside_a_table_that_is_an_input_and_span_it():
+    sets = feeds(parsed("g (float[rows, 2] t, int64[50] x) => (y) { y = Gather(t, x) }"))
+    assert all(0 <= feed["x"].min() <= feed["x"].max() < len(feed["t"]) for feed in sets)
+    assert max(feed["x"].max() for feed in sets) > 100

@@ -6,7 +6,7 @@ from onnx import TensorProto as T
 
 from ort_parity.core.values.element_types import TYPES
 from ort_parity.errors import InputError
-from support.generated import feeds, input_sets, shapes, with_inputs
+from support.generated import feeds, input_sets, parsed, shapes, with_inputs
 
 TABLE = with_inputs(x=(T.FLOAT, ["n", 3]))
 ENCODER = with_inputs(
@@ -69,6 +69,14 @@ def test_a_range_binds_every_set():
         assert -3 <= feed["image"].min() < feed["image"].max() <= 3
     with pytest.raises(InputError, match="does not suit the input 'bytes'"):
         feeds(model, val_range={"": (-3, -1)})
+
+
+def test_a_flag_that_could_do_nothing_is_refused():
+    model = parsed("g (string[n] town, map(int64, float[n]) counts) => (y) { }")
+    with pytest.raises(InputError, match="'town' is text"):
+        feeds(model, val_range={"town": (0, 5)})
+    with pytest.raises(InputError, match="'counts' is a map"):
+        feeds(model, input_shapes={"counts": (5,)})
 
 
 @pytest.mark.parametrize("options", [{}, {"val_range": {"": (0, 1)}}])
