@@ -62,7 +62,7 @@ def sides_of(name: str, role: Role, clues: InputClues, *, is_whole: bool) -> dic
 
 
 def combinations(sides: Mapping[Decider, Sequence[Interval]]) -> list[dict[Decider, Interval]]:
-    """Every combination of the inputs' sides, which reaches nested branches too, or else each side at least once."""
+    """Every combination of the sides, which reaches nested branches too, or else the likeliest, and each side once."""
     if not sides:
         return []
     if math.prod(map(len, sides.values())) <= _MOST_COMBINATIONS:
@@ -70,10 +70,11 @@ def combinations(sides: Mapping[Decider, Sequence[Interval]]) -> list[dict[Decid
     chosen = []
     for turn in range(max(map(len, sides.values()))):
         chosen.append({decider: intervals[turn % len(intervals)] for decider, intervals in sides.items()})
-    # Then one input at a time leaves the first combination.
-    for decider, intervals in list(sides.items())[:_MOST_COMBINATIONS]:
-        chosen.append(chosen[0] | {decider: intervals[-1]})
-    return chosen[:_MOST_COMBINATIONS]
+    ends = {decider: (intervals[0], intervals[-1]) for decider, intervals in sides.items()}
+    if 2 ** len(ends) <= _MOST_COMBINATIONS:
+        return chosen + [each for each in combinations(ends) if each not in chosen]
+    # One at a time leaves the first combination.
+    return chosen + [chosen[0] | {decider: ends[decider][-1]} for decider in list(ends)[:_MOST_COMBINATIONS]]
 
 
 def _constants(tests: Sequence[Landmark], *, exact: bool) -> list[float]:
@@ -86,16 +87,18 @@ def _constants(tests: Sequence[Landmark], *, exact: bool) -> list[float]:
 
 
 def _sides(tests: Sequence[Landmark], *, is_whole: bool) -> list[Interval]:
+    """The first and the last lie on opposite sides of the tests."""
+    equals = _constants(tests, exact=True)
     # Where the test is not known, the sign is the best guess.
-    constants = [*_constants(tests, exact=True), *_constants(tests, exact=False)] or [0]
+    constants = [*equals, *_constants(tests, exact=False)] or [0]
     exact = [Interval(constant, constant) for constant in constants]
     above, *inner, below = _between(sorted(set(constants)), is_whole=is_whole)
-    sides = [*exact, above, *inner, below]
+    sides = [*exact, above, *inner] if equals else [above, *exact, *inner]
     if any(test.is_of_summary for test in tests):
         sides += [side._replace(is_alone=True) for side in (*exact, *inner) if side.low or side.high]
         # The least that a norm can be.
         sides.append(Interval(0, 0))
-    return list(dict.fromkeys(sides))
+    return list(dict.fromkeys([*sides, below]))
 
 
 def _between(constants: Sequence[float], *, is_whole: bool) -> list[Interval]:

@@ -79,6 +79,9 @@ def with_landmarks(request: Request, table: NDArray) -> NDArray:
         return table
     # Each place takes its constants and the three steps in turn, and then keeps its own value for three turns.
     turns = _turns(request, table.shape)
+    # Later rows take them at random, so that tests of several columns meet in every combination.
+    later = turns[3 * (int(counts.max()) + 1) :]
+    later[:] = request.random.integers(3 * (counts + 1), size=later.shape)
     choices = turns // 3 % (counts + 1)
     chosen = constants[np.minimum(np.cumsum(counts) - counts + choices, len(constants) - 1)]
     step = np.maximum(np.abs(chosen), 1 / 64) / 512 if request.is_float else 1

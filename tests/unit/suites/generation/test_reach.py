@@ -118,6 +118,20 @@ def test_each_side_of_a_branch_is_taken(inputs, test, outcome):
     assert {bool(outcome(feed["x"])) for feed in feeds(model)} == {True, False}
 
 
+def test_a_branch_on_four_numbers_is_taken():
+    tests = "p = Greater(a, k) q = Less(b, k) r = Greater(c, k) s = Less(d, k) t = And(p, q) u = And(r, s)"
+    model = parsed(
+        f"g (float[2] x, float a, float b, float c, float d) => (y) {{ {tests} test = And(t, u) {BRANCH} }}",
+        k=np.array(50000),
+    )
+    assert len({tuple(bool(feed[name] > 50000) for name in "abcd") for feed in feeds(model)}) == 16
+
+
+def test_the_constants_of_two_columns_meet_in_one_row():
+    model = parsed("g (int64[n, 2] x) => (y) { y = Equal(x, pair) }", pair=np.array([70000, 90000]))
+    assert [70000, 90000] in values_of("x", model).reshape(-1, 2).tolist()
+
+
 def test_a_branch_on_a_setting_named_like_a_length_is_taken():
     model = parsed(f"g (float[2] x, int64 length) => (y) {{ test = Greater(length, c) {BRANCH} }}", c=np.array(500))
     assert values_of("length", model).min() <= 500 < values_of("length", model).max()
