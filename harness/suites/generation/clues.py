@@ -122,6 +122,8 @@ class InputClues:
     is_setting: bool = False
     ends_loop: bool = False
     may_index: bool = False
+    # For integers that reach a table by way of more arithmetic than is followed: its rows.
+    likely_rows: int = 0
     may_divide: bool = False
     decides_branch: bool = False
     feeds_trees: bool = False

@@ -21,6 +21,8 @@ _MOST_WIDE_SIDES = 4
 # Where a set holds only a row or so, this many more sets stand in for a large batch.
 _ROUNDS = 8
 _LONGEST_SHORT_ROW = 8
+# The other sets reach as many as this.
+_FEWEST_ROWS_TO_GUESS = 2
 
 
 class Plan:
@@ -123,6 +125,12 @@ class Plan:
             batch = Batch.MANY if self._chooser.usual.many_rows() > 8 else Batch.USUAL
             for _ in range(self._sets_for_constants(batch)):
                 yield Recipe("values on and beside the graph's constants", Values.LANDMARKS, batch)
+        if any(
+            self._clues.inputs[name].likely_rows > _FEWEST_ROWS_TO_GUESS
+            and self._chooser.roles[name] in (Role.NUMBERS, Role.INDICES)
+            for name in self._unranged
+        ):
+            yield Recipe("likely rows of a table", Values.LIKELY_ROWS, Batch.MANY)
         if self._clues.selects_boxes and Role.IMAGE in self._roles:
             for values in (Values.TYPICAL, Values.BYTES if self._needs_bytes() else Values.WIDE):
                 yield Recipe("another picture", values)

@@ -27,6 +27,8 @@ class Values(Enum):
     LANDMARKS = auto()
     # Typical, but with the categories and the rows of tables in order, from one such set to the next.
     IN_TURN = auto()
+    # Integers up to the length of a table that they may index.
+    LIKELY_ROWS = auto()
     LEAVES = auto()
     THRESHOLDS = auto()
     MISSING = auto()

@@ -27,7 +27,8 @@ _LONGEST_CONSTANT = 1 << 20
 _MOST_FOLDED = 8
 _WITH_SUBGRAPHS = ("If", "Loop", "Scan", "SequenceMap")
 _KEEP_VALUES = (LINK, "Identity", "Cast", "CastLike", "Unsqueeze", "Squeeze", "Reshape", "Expand")
-_KEEP_SHAPE = (LINK, "Identity", "Cast", "CastLike", "DequantizeLinear", "QuantizeLinear", "Mul", "Div", "Sub")
+_KEEP_SHAPE = {LINK, "Identity", "Cast", "CastLike", "DequantizeLinear", "QuantizeLinear", "Mul", "Div", "Sub"}
+_KEEP_SHAPE |= {"Neg", "Relu", "Tanh", "Sigmoid", "Exp", "Softmax", "LayerNormalization", "LpNormalization"}
 _TYPED_FIELDS = {"float32": "float_data", "float64": "double_data", "int64": "int64_data", "uint64": "uint64_data"}
 
 _Attributes = Mapping[str, "pb.AttributeProto"]
@@ -110,14 +111,16 @@ class Graph:
             name = node.input(0)
         return None
 
-    def constant_shape(self, name: str) -> tuple[int, ...] | None:
-        """The shape of a weight, also behind the nodes that dequantise it."""
+    def constant_shape(self, name: str, *, joins: bool = True) -> tuple[int, ...] | None:
+        """The shape of a weight, also behind the nodes that dequantise it, and one Concat unless `joins` is False."""
         is_transposed = False
         for _ in range(_MOST_FOLDED):
             node = self.only_producer(name)
             tensor = node.attribute("value").t if node and node.op == "Constant" else self._tensors.get(name)
             if tensor is not None:
                 return tuple(tensor.dims[::-1] if is_transposed else tensor.dims)
+            if node and node.op == "Concat" and joins and not is_transposed:
+                return self._joined_shape(node)
             if not node or node.op not in (*_KEEP_SHAPE, "Transpose"):
                 break
             is_transposed ^= node.op == "Transpose"
@@ -128,6 +131,13 @@ class Graph:
         """The node that makes this tensor, if there is exactly one."""
         producers = self.producers.get(name, ())
         return producers[0] if len(producers) == 1 else None
+
+    def _joined_shape(self, concat: Node) -> tuple[int, ...] | None:
+        shapes = [shape for name in concat.inputs if (shape := self.constant_shape(name, joins=False))]
+        if len(shapes) != len(concat.inputs) or len({len(shape) for shape in shapes}) != 1:
+            return None
+        joined = concat.integer("axis") % len(shapes[0])
+        return tuple(sum(sizes) if axis == joined else sizes[0] for axis, sizes in enumerate(zip(*shapes, strict=True)))
 
     def _add(self, node: Node) -> None:
         self.nodes.append(node)

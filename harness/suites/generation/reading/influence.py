@@ -1,5 +1,6 @@
 """Finds the tensors whose values can decide a size, an index, a divisor or a branch, by walking back from those."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
@@ -34,6 +35,7 @@ _INDEX_SLOTS: _Slots = {
     **dict.fromkeys(("Split", "Trilu", "BitShift", "NegativeLogLikelihoodLoss", "SoftmaxCrossEntropyLoss"), (1,)),
 }
 _DIVISOR_SLOTS: _Slots = {"Div": (1,), "Mod": (1,), "Reciprocal": (0,)}
+_MOST_TABLES = 32
 _SHAPE_ONLY = {"Shape", "Size"}
 # However large the inputs of these are, their outputs are not. Sigmoid is left out, since a model that speaks adds up
 # dozens of them for the length of each sound.
@@ -51,6 +53,8 @@ class Influence:
     divisors: set[str]
     branches: set[str]
     custom_ops: set[str]
+    # For each tensor that has a bearing on which row of a constant table is read: the rows of the longest such table.
+    table_rows: dict[str, int]
 
 
 def read_influence(graph: Graph) -> Influence:
@@ -63,7 +67,20 @@ def read_influence(graph: Graph) -> Influence:
         divisors=_upstream(graph, _in_slots(graph, _DIVISOR_SLOTS), _BOUNDED, of_integers=True),
         branches=_upstream(graph, _in_slots(graph, {"If": (0,)}), _SHAPE_ONLY),
         custom_ops=_upstream(graph, to_custom_ops, _BOUNDED),
+        table_rows=_table_rows(graph),
     )
+
+
+def _table_rows(graph: Graph) -> dict[str, int]:
+    indices: dict[int, list[str]] = defaultdict(list)
+    for node in graph.nodes:
+        # These refuse an index that is out of range, so a wrong guess costs only its set.
+        if node.op in ("Gather", "GatherND") and (shape := graph.constant_shape(node.input(0))):
+            indices[shape[node.integer("axis") % len(shape)]].append(node.input(1))
+    rows_by_tensor: dict[str, int] = {}
+    for rows in sorted(indices)[-_MOST_TABLES:]:
+        rows_by_tensor |= dict.fromkeys(_upstream(graph, indices[rows], _BOUNDED, of_integers=True), rows)
+    return rows_by_tensor
 
 
 def _in_slots(graph: Graph, slots: _Slots) -> list[str]:

@@ -149,6 +149,8 @@ def _note_influence(name: str, tensor: TensorType, influence: Influence, clues: 
         clues.missing[:] = np.inf
     element = TYPES[tensor.element]
     if element.kind in ("int", "uint"):
+        if not clues.index_ranges and clues.largest_safe is None and not clues.feeds_custom_op:
+            clues.likely_rows = influence.table_rows.get(name, 0)
         is_short = len(clues.shape) < 2 and all(size in range(_MOST_SETTINGS + 1) for size in clues.shape)
         clues.is_setting = is_short and not clues.feeds_trees and not clues.categories
         highest = 2 ** (element.bits - (element.kind == "int")) - 1

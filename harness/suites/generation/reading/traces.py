@@ -94,7 +94,8 @@ def follow(node: Node, traces: Sequence[Trace | None], graph: Graph) -> Sequence
         return [_joined(node, traces)]
     if node.op in ("Where", "Min", "Max"):
         operands = [trace for trace in traces[node.op == "Where" :] if trace]
-        return [max(operands, key=lambda trace: (trace.columns >= 0).any(), default=None)]
+        # The one that is most nearly the input, as in `where(i < 0, i + rows, i)`.
+        return [max(operands, key=lambda each: ((each.columns >= 0).any(), each.is_unchanged.all()), default=None)]
     if not traces[0]:
         return []
     if node.op == "Split":

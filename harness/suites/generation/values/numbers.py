@@ -148,9 +148,10 @@ def choices_for(request: Request, size: int, shape: tuple[int, ...]) -> NDArray:
     # A vocabulary has its commonest tokens first.
     early = anywhere >> random.integers(max(1, size.bit_length() - 6), size=count)
     rows = np.where(uniform(random, (count,)) < 0.5, anywhere, early)
-    if request.recipe.values is Values.SIGNED and count > 2:
+    has_ends = request.recipe.values in (Values.SIGNED, Values.LIKELY_ROWS)
+    if has_ends and count > 2:
         rows[1:3] = size - 1, 0
-    elif request.recipe.values is Values.SIGNED:
+    elif has_ends:
         rows[0] = size - 1
     return rows.reshape(shape)
 

@@ -110,6 +110,8 @@ def _with_clues(request: Request, table: NDArray) -> NDArray:
     is_place = role in (Role.TOKEN_TYPES, Role.POSITIONS)
     if is_place:
         table = table.astype(np.int64)
+    if values is Values.LIKELY_ROWS and is_number and request.clues.likely_rows > 0:
+        table = numbers.choices_for(request, request.clues.likely_rows, table.shape)
     if is_number or (is_place and _spans_its_table(request)):
         table = numbers.with_known_values(request, table)
     if values is Values.LANDMARKS and (is_number or role in (Role.IMAGE, Role.SOUND, Role.STATE, Role.FRACTION)):

@@ -17,6 +17,8 @@ _MOST_SENTENCES = 512
 
 def draw_texts(request: Request) -> NDArray:
     """A table of strings."""
+    if not request.count:
+        return strings()
     clues, random = request.clues, request.random
     order = random.integers(len(TEXTS), size=request.count)
     order[:1] = request.recipe.turn % len(TEXTS)

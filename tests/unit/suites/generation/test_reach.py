@@ -39,6 +39,30 @@ def test_a_table_is_spanned_whatever_its_index_is_called(name):
         assert set(values_of(name, model)) == set(range(12))
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        "j = Concat<axis=0>(half, half) y = Gather(j, x)",
+        "j = Tanh(whole) y = Gather(j, x)",
+        "i = Mul(x, attention_mask) y = Gather(whole, i)",
+        "i = Abs(x) y = Gather(whole, i)",
+        "i = Mod(x, rows) e = Gather(whole, i) y = MatMul(e, half)",
+        "is_low = Less(x, zero) wrapped = Add(x, rows) i = Where(is_low, wrapped, x) y = Gather(whole, i)",
+        "y = GatherND(whole, x)",
+    ],
+)
+def test_a_table_or_an_index_that_is_computed_is_spanned(body):
+    model = parsed(
+        f"g (int64[n, m] x, int64[n, m] attention_mask) => (y) {{ {body} }}",
+        half=table(250),
+        whole=table(500),
+        rows=np.array(500),
+        zero=np.array(0),
+    )
+    values = set(values_of("x", model))
+    assert 499 in values and len(values & set(range(100, 500))) > 20
+
+
 def test_positions_reach_the_end_of_their_table():
     model = parsed(
         "g (int64[n, m] input_ids, int64[n, m] position_ids) => (y) { y = Gather(t, position_ids) }", t=table(512)
@@ -66,6 +90,11 @@ def test_a_model_of_one_row_meets_every_category_and_an_unknown_one():
 def test_a_single_index_meets_a_short_table_in_full_and_both_ends_of_a_long_one(rows):
     values = set(values_of("voice", parsed("g (int64[1] voice) => (y) { y = Gather(t, voice) }", t=table(rows))))
     assert values >= {0, rows - 1} and len(values) >= 12
+
+
+def test_an_empty_batch_needs_no_categories():
+    model = parsed('g (string[n, 1] x) => (y) { y = ai.onnx.ml.LabelEncoder<keys_strings=["a"]>(x) }')
+    assert [feed["x"].shape for feed in feeds(model, dims={"n": 0})] == [(0, 1)]
 
 
 def test_a_batch_is_large_enough_for_every_category():
