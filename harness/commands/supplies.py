@@ -47,7 +47,9 @@ def resolved(supply: Supply, side: Side, model: ModelOnProviders) -> Supply:
         from ort_parity.suites.tensor_files.kept_files import read_kept
 
         kept = read_kept(supply.path)
-        return StoredValues(supply, supply.path.name, kept.iterations, kept.generated_with, kept.is_renewable)
+        return StoredValues(
+            supply, supply.path.name, kept.iterations, kept.generated_with, kept.is_renewable, kept.model_digest
+        )
     return supply
 
 

@@ -5,6 +5,7 @@ import tomllib
 from pathlib import Path
 
 import numpy as np
+import onnx
 import pytest
 
 from ort_parity.errors import InputError, MachineError
@@ -237,3 +238,38 @@ def test_a_failed_write_changes_nothing(update, monkeypatch):
     with pytest.raises(MachineError, match="No space"):
         update()
     assert files() == before
+
+
+def scores_by_city(*scores):
+    cities = ", ".join(f'"city {number}"' for number in range(len(scores)))
+    text = f"""<ir_version: 9, opset_import: ["": 19, "ai.onnx.ml": 3]> g (string[N] x) => (float[N] y) {{
+        y = ai.onnx.ml.LabelEncoder <keys_strings = [{cities}], values_floats = {list(scores)}> (x) }}"""
+    onnx.save(onnx.parser.parse_model(text), "m.onnx")
+
+
+def test_kept_inputs_are_renewed_for_a_model_that_was_trained_again(update, parity):
+    scores_by_city(1.0, 2.0)
+    update("").assert_parity()
+    scores_by_city(1.0, 2.0, 3.0)
+    update().assert_parity()
+    scores_by_city(1.0, 2.0, 1003.0)
+    assert parity.run(SUITE).verdicts == {"model/m/cpu": "wrong"}
+
+
+def test_an_update_refuses_a_model_that_has_become_constant(update):
+    update("").assert_parity()
+    save_text("g (float[2,3] x) => (float[2,3] y) { y = Sub (x, x) }", Path("m.onnx"))
+    before = files()
+    assert [each.outcome for each in update().updates] == ["refused"]
+    assert files() == before
+
+
+def test_an_output_that_the_users_file_leaves_out_is_added_beside_it(update, parity):
+    text = "g (float[2,3] x) => (float[2,3] y, float[2,3] z) {{ y = Neg (x)\n z = {} (x) }}"
+    save_text(text.format("Abs"), Path("m.onnx"))
+    np.save("y.npy", -X)
+    assert "Added z" in update('inputs = "x.npy"\nexpected = "y.npy"').updates[0].text
+    assert table()["expected"] == ["y.npy", "expected/m.outputs.tensors"]
+    assert [each.outcome for each in update().updates] == ["unchanged"]
+    save_text(text.format("Exp"), Path("m.onnx"))
+    assert parity.run(SUITE).verdicts == {"model/m/cpu": "wrong"}

@@ -96,7 +96,8 @@ class ModelChanges:
         )
         is_renewable = not is_copy and not is_from_run and all(map(was_generated, earlier))
         generated_with = generating_options(spec) if has_generated else None
-        self._changes.files[path] = kept_content(KeptValues(rest, generated_with, is_renewable))
+        model_digest = self._file.file.digest if is_renewable else ""
+        self._changes.files[path] = kept_content(KeptValues(rest, generated_with, is_renewable, model_digest))
         if list(spec.load_inputs) != [*own.values(), Source(path)]:
             self._changes.lists.append(ListChange(MODEL_OPTIONS["load_inputs"], list(own), path))
         self._changes.sentences.append(f"Kept {counted(len(rest), 'set')} of inputs in {path}.")
@@ -107,10 +108,11 @@ class ModelChanges:
     def _keep_outputs(self, *, are_inputs_new: bool) -> None:
         supplies, outputs = self._model.spec.load_outputs, self._agreement.outputs
         what_changed = self._what_changed(are_inputs_new=are_inputs_new)
-        if supplies and not what_changed and not any(is_missing(each) or is_run(each) for each in supplies):
+        still_hold = supplies and not what_changed and not any(is_missing(each) or is_run(each) for each in supplies)
+        if still_hold and self._cover_every_output():
             return
 
-        named = supplies[0] if len(supplies) == 1 and isinstance(supplies[0], Source) else None
+        named = supplies[0] if len(supplies) == 1 and isinstance(supplies[0], Source) and not still_hold else None
         content = None
         if named and self._destinations.is_only_for_outputs(named) and self._holds_only_outputs(named):
             content = content_in_format_of(named, outputs, self._reads_back)
@@ -126,6 +128,27 @@ class ModelChanges:
         dropped = [str(each.path) for each in supplies if isinstance(each, Source) and each.path != path]
         if dropped:
             self._changes.sentences.append(f"The suite no longer expects what is in {listing(dropped, limit=2)}.")
+
+    def _cover_every_output(self) -> bool:
+        """Keeps beside the user's own files the outputs that those leave out. False if the two cannot add up."""
+        supplies, outputs = self._model.spec.load_outputs, self._agreement.outputs
+        lacking = outputs[0].keys() - self._expected_in(supplies)[0].keys()
+        if not lacking:
+            return True
+        path = self._destinations.own_file("output")
+        own = {position: supply for position, supply in enumerate(supplies) if supply != Source(path)}
+        own_names = self._expected_in([*own.values()])[0].keys() if own else set()
+        rest = [{name: data for name, data in values.items() if name not in own_names} for values in outputs]
+        try:
+            together = self._expected_in([*own.values(), StoredValues(Source(path), path.name, rest)])
+        except InputError:
+            return False
+        if not all(values.keys() >= outputs[0].keys() for values in together):
+            return False
+        self._changes.files[path] = kept_content(KeptValues(rest))
+        self._changes.lists.append(ListChange(MODEL_OPTIONS["load_outputs"], list(own), path))
+        self._changes.sentences.append(f"Added {listing(sorted(lacking))}, which had no expected value, in {path}.")
+        return True
 
     def _holds_only_outputs(self, source: Source) -> bool:
         """Whether replacing the file would lose nothing but this model's outputs."""

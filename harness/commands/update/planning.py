@@ -30,7 +30,7 @@ def require_updatable(spec: RunSpec, *, is_gathered: bool) -> None:
 
 
 def checks_for_update(model: ModelOnProviders, make: "Callable[[ModelOnProviders], list[Check]]") -> "list[Check]":
-    """The model's checks, with no expected outputs. Inputs that were generated and no longer fit are generated anew."""
+    """The model's checks, with no expected outputs. Generated inputs are renewed unless they still suit it."""
     # Replacing a pointer would put new outputs in place of ones that were never looked at.
     for supply in model.spec.load_outputs:
         if isinstance(supply, Source):
@@ -42,12 +42,23 @@ def checks_for_update(model: ModelOnProviders, make: "Callable[[ModelOnProviders
     def checks_on(supplies: list[Supply]) -> "list[Check]":
         return make(replace(model, spec=replace(model.spec, load_inputs=supplies, load_outputs=())))
 
+    if _are_for_another_model(inputs, model):
+        return checks_on(not_generated)
     try:
         return checks_on(inputs)
     except InputError:
         if len(not_generated) == len(inputs):
             raise
     return checks_on(not_generated)
+
+
+def _are_for_another_model(inputs: list[Supply], model: ModelOnProviders) -> bool:
+    """A model that was trained again has other thresholds and categories, which the old inputs may never reach."""
+    from ort_parity.suites.model_file import read_model
+
+    generated = [supply for supply in inputs if isinstance(supply, StoredValues) and supply.is_renewable]
+    digests = {supply.model_digest for supply in generated if supply.model_digest}
+    return bool(digests) and digests != {read_model(model.spec.path).file.digest}
 
 
 def was_generated(supply: Supply) -> bool:

@@ -38,6 +38,8 @@ class KeptValues(NamedTuple):
     generated_with: Mapping[str, Any] | None = None
     # True if all are, so that nothing of the user's is lost in generating them anew.
     is_renewable: bool = False
+    # Of the model that they were generated for.
+    model_digest: str = ""
 
 
 class _Tensor(Struct, tag_field="is", tag="tensor"):
@@ -63,6 +65,7 @@ class _Index(_Format):
     iterations: list[dict[str, _Tensor | _Compound | Fact]]
     generated_with: Mapping[str, Any] | None = None
     is_renewable: bool = False
+    model_digest: str = ""
 
 
 def write_kept(file: BinaryIO, kept: KeptValues) -> None:
@@ -82,7 +85,7 @@ def write_kept(file: BinaryIO, kept: KeptValues) -> None:
                 return _Tensor(data.type, data.shape, start, size)
 
             iterations = [{name: record(data) for name, data in values.items()} for values in kept.iterations]
-        index = _Index(_FORMAT, iterations, kept.generated_with, kept.is_renewable)
+        index = _Index(_FORMAT, iterations, kept.generated_with, kept.is_renewable, kept.model_digest)
         archive.writestr(_member(_INDEX), msgspec.json.encode(index))
 
 
@@ -118,7 +121,7 @@ def _read_archive(path: Path) -> KeptValues:
     if not index.iterations:
         raise ValueError("it holds no values")
     iterations = [{name: _data(record, content) for name, record in values.items()} for values in index.iterations]
-    return KeptValues(iterations, index.generated_with, index.is_renewable)
+    return KeptValues(iterations, index.generated_with, index.is_renewable, index.model_digest)
 
 
 def _data(record: _Tensor | _Compound | Fact, content: memoryview) -> Data:

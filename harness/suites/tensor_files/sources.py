@@ -53,6 +53,7 @@ class StoredValues:
     # These two are as in `KeptValues`.
     generated_with: Mapping[str, object] | None = None
     is_renewable: bool = False
+    model_digest: str = ""
 
 
 # A file, a run's values, or values that are already in memory, by name.
