@@ -5,15 +5,18 @@ from pathlib import Path
 
 import msgspec
 
+from ort_parity.bindings import BINDINGS
 from ort_parity.commands.agreed_outputs import agreed_outputs, mismatches_with, why_not_agreed
 from ort_parity.commands.loaded_runs import run_folders_at
 from ort_parity.core.values.data import Data
 from ort_parity.errors import InputError, listing
 from ort_parity.judge.compare.values import Comparator
 from ort_parity.judge.criteria import Criteria
+from ort_parity.judge.evidence import observations_in
+from ort_parity.judge.rejections import set_aside
 from ort_parity.judge.verdicts import judge_releases
 from ort_parity.providers.registry import DEFAULT_PROVIDER
-from ort_parity.store.extracting import accepted_iterations, feeds_in
+from ort_parity.store.extracting import bad_guesses, feeds_in
 from ort_parity.store.reader import StoredRun, open_runs
 from ort_parity.store.records import StoredCheck
 from ort_parity.suites.spec import is_of_users_model
@@ -25,14 +28,14 @@ _Held = tuple[StoredRun, StoredCheck]
 
 
 def values_from_run(source: Source, side: Side, name: str, providers: Sequence[str]) -> StoredValues:
-    """The inputs or the agreed outputs of each set that the run's bindings accepted. `name` is the model's."""
+    """The inputs or the agreed outputs of each set that was not set aside. `name` is the model's."""
     if source.raw_layout:
         raise InputError(f"{source.path} is a run folder, so it has no layout", "Give its path alone.")
     runs = [run for folder in run_folders_at(source.path) for run in open_runs(folder)]
     held = _checks_of_model(runs, source, name)
     held = _on_best_provider(held, providers)
     # Outputs are of use only if it is clear which inputs they are for.
-    iterations = _accepted_inputs(held, source.path)
+    iterations = _inputs_not_set_aside(held, source.path)
     if side == "output":
         iterations = _agreed_outputs(held, source.path)
     return StoredValues(source, f"the run {source.path.resolve().name}", iterations)
@@ -71,8 +74,7 @@ def _on_best_provider(held: Sequence[_Held], providers: Sequence[str]) -> list[_
     return [(run, check) for run, check in ran if check.terms.provider == best]
 
 
-def _accepted_inputs(held: Sequence[_Held], folder: Path) -> list[dict[str, Data]]:
-    """A merge may have a run for each binding, so a set is left out only if every run left it out."""
+def _inputs_not_set_aside(held: Sequence[_Held], folder: Path) -> list[dict[str, Data]]:
     first_run, first_check = held[0]
     try:
         feeds = feeds_in(first_check)
@@ -84,13 +86,23 @@ def _accepted_inputs(held: Sequence[_Held], folder: Path) -> list[dict[str, Data
             f"The runs in {folder} gave the model different inputs",
             f"Name one of them, such as {first_run.folder} or {others[0].folder}.",
         )
-    accepted = {iteration for run, check in held for iteration in accepted_iterations(run, check)}
-    if not accepted:
+    if not feeds:
         raise InputError(f"The run {folder} holds no inputs for {first_check.id}", "Name another run.")
+    left_out = _set_aside_by_all(held)
     return [
-        {name: first_run.tensors.get(value) for name, value in feeds[iteration].items()}
-        for iteration in sorted(accepted)
+        {name: first_run.tensors.get(value) for name, value in feed.items()}
+        for iteration, feed in enumerate(feeds)
+        if iteration not in left_out
     ]
+
+
+def _set_aside_by_all(held: Sequence[_Held]) -> set[int]:
+    """Over all the runs of a merge. A set that the only binding rejected stays, since another might run it."""
+    found = [
+        stored for run, check in held for binding in BINDINGS for stored in observations_in(run, check.id, binding)
+    ]
+    ran = [stored for stored in found if stored.observation.outcome != "not-run"]
+    return set_aside(ran).keys() & bad_guesses([stored.observation for stored in ran])
 
 
 def _agreed_outputs(held: Sequence[_Held], folder: Path) -> list[dict[str, Data]]:

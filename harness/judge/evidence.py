@@ -101,7 +101,7 @@ def _evidence_on(id: str, runs: list[StoredRun], asked: dict[str, set[str]]) -> 
     check = runs[0].checks[id]
     evidence = Evidence(check, runs[0], [run.checks[id].terms for run in runs])
     for binding in BINDINGS:
-        found = [stored for run in runs for stored in _observations_in(run, id, binding)]
+        found = [stored for run in runs for stored in observations_in(run, id, binding)]
         ran = [stored for stored in found if stored.observation.outcome != "not-run"]
         if ran:
             evidence.observations += ran
@@ -116,7 +116,8 @@ def _evidence_on(id: str, runs: list[StoredRun], asked: dict[str, set[str]]) -> 
     return evidence
 
 
-def _observations_in(run: StoredRun, id: str, binding: str) -> list[StoredObservation]:
+def observations_in(run: StoredRun, id: str, binding: str) -> list[StoredObservation]:
+    """What the binding did each time that it was given the check."""
     check = run.checks[id]
     lines = [line for line in run.lines.get(id, ()) if line.binding == binding]
     versions = [runtime.identity.ort_version for runtime in _runtimes(run, binding, check.terms) if runtime.identity]

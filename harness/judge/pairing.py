@@ -11,7 +11,7 @@ from ort_parity.judge.comparability import have_other_seeds, same_inputs
 from ort_parity.judge.evidence import Evidence, StoredObservation
 from ort_parity.judge.joining import model_id
 from ort_parity.judge.setup import Feed, iterations_of, seed_of_random_ops
-from ort_parity.store.extracting import bad_guesses
+from ort_parity.store.extracting import bad_guesses, rejected_iterations
 
 T = TypeVar("T")
 
@@ -83,7 +83,9 @@ def pair_iterations(old: Evidence, new: Evidence) -> Pairing:
         return Pairing(is_identical=True) if same_inputs(old.check, new.check) else Pairing(only_old=[0])
     shared = {} if have_other_seeds(old.check, new.check) else _pair_equal(old_feeds, new_feeds)
     old_accepted, new_accepted = _accepted(old, len(old_feeds)), _accepted(new, len(new_feeds))
-    reordered = _reordered(shared, old_accepted, new_accepted)
+    # A guess that the old run's only binding rejected is loaded with the rest. Rejected again, it changes no order.
+    rejected_again = {shared[number] for number in shared.keys() - old_accepted if _is_rejected(new, shared[number])}
+    reordered = _reordered(shared, old_accepted, [number for number in new_accepted if number not in rejected_again])
     if seed_of_random_ops(old.check) is not None and seed_of_random_ops(new.check) is not None:
         # After other sets, the same inputs meet other random numbers.
         shared = {before: after for before, after in shared.items() if before not in reordered}
@@ -121,6 +123,10 @@ def _content(feed: Feed) -> bytes:
 def _accepted(evidence: Evidence, count: int) -> list[int]:
     bad = bad_guesses([stored.observation for stored in evidence.observations])
     return [number for number in range(count) if number not in bad]
+
+
+def _is_rejected(evidence: Evidence, number: int) -> bool:
+    return all(number in rejected_iterations(stored.observation) for stored in evidence.observations)
 
 
 def _reordered(shared: Mapping[int, int], old_accepted: list[int], new_accepted: list[int]) -> list[int]:

@@ -20,6 +20,7 @@ from ort_parity.judge.pairing import Pairing, pair_iterations
 from ort_parity.judge.providers import stranded_ops
 from ort_parity.judge.rejections import failed_to_run, rejections_of
 from ort_parity.judge.verdicts import JudgedCheck
+from ort_parity.store.extracting import bad_guesses
 from ort_parity.store.reader import StoredRun
 from ort_parity.store.records import ExitFault
 
@@ -155,7 +156,11 @@ class CheckDiff:
         shared = self.pairing.shared_part_of_new(stored).observation
         if not seen.failed_only_by_rejecting or len(shared.rejected) < len(seen.rejected):
             return False
-        return any(rejections_of(shared).keys() <= rejections_of(before).keys() for before in befores)
+        rejected = rejections_of(shared).keys()
+        if not befores:
+            # A binding that is new to the check has lost nothing by rejecting what none of the old ones ran.
+            return rejected <= bad_guesses([each.observation for each in self.old.evidence.observations])
+        return any(rejected <= rejections_of(before).keys() for before in befores)
 
     def _leaks_faster(self, fault: Fault) -> bool:
         if not isinstance(fault, Leak):

@@ -85,6 +85,16 @@ def test_a_binding_that_rejects_the_same_inputs_once_they_are_loaded_is_no_regre
     assert diff(old, parity.check(path, libraries=[faults], load_inputs=old.folder)).exit_status == 1
 
 
+@pytest.mark.parametrize(("refusing", "verdict", "status"), [("java", "differ", 1), ("python java dotnet", "wrong", 0)])
+def test_a_set_that_the_only_binding_rejected_is_loaded_too(parity, model, faults, refusing, verdict, status):
+    path = model(f"g (float[N,3] x) => (float[N,3] y) {{ y = {fault('refuse-negative', refusing)}(x) }}")
+    old = parity.check(path, libraries=[faults], bindings=["java"])
+    in_all = parity.check(path, libraries=[faults], load_inputs=old.folder)
+    assert (only_check(in_all).verdict, diff(old, in_all).exit_status) == (verdict, status)
+    in_java = parity.check(path, libraries=[faults], load_inputs=old.folder, bindings=["java"])
+    assert diff(old, in_java).exit_status == 0
+
+
 def test_loaded_inputs_that_all_reject_are_never_set_aside(parity, model, faults):
     path = model(f"g (float[1] x) => (float[1] y) {{ y = {fault('refuse-negative', 'python java dotnet')}(x) }}")
     feeds = [{"x": np.float32([x])} for x in (1, -1, 2)]
