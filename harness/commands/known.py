@@ -19,7 +19,9 @@ from ort_parity.judge import faults
 from ort_parity.judge.compare.values import Comparator
 from ort_parity.judge.evidence import StoredObservation
 from ort_parity.judge.explain.checks import finding_of
-from ort_parity.judge.explain.failures import first_of_each_binding
+from ort_parity.judge.explain.failures import disputed_guesses, first_of_each_binding
+from ort_parity.judge.explain.inputs import iteration_named
+from ort_parity.judge.findings import Finding
 from ort_parity.judge.predictions import spell_recorded
 from ort_parity.judge.verdicts import JudgedCheck, judge_releases
 from ort_parity.report.text import one_line
@@ -50,9 +52,26 @@ def draft_known(folders: Sequence[Path], known: Sequence[Path], tolerances: Tole
             if again.checks[finding.id].verdict == "known":
                 kept |= {entry.id: entry for entry in drafts[finding.id]}
             else:
-                comments.append(f"# No entry can predict {finding.id} ({finding.verdict}): {finding.summary[:200]}")
+                comments += _why_no_entry(judged.checks[finding.id], finding)
     entries = tomli_w.dumps({"difference": msgspec.to_builtins(list(kept.values()))}) if kept else ""
     return "\n".join([*map(one_line, comments), "", entries])
+
+
+def _why_no_entry(check: JudgedCheck, finding: Finding) -> list[str]:
+    lead = f"# No entry can predict {finding.id} ({finding.verdict}):"
+    disputed = disputed_guesses(check)
+    if not disputed:
+        return [f"{lead} {finding.summary}"]
+    first = disputed[0]
+    purposes = check.exercise.facts.purposes if check.exercise else ()
+    remedy = "# Load inputs like your real ones with --load-inputs"
+    if first:
+        remedy += f", or stop before that set with --iterations {first}"
+    return [
+        f"{lead} the bindings differ only in which generated sets of inputs they reject,",
+        f"# first on {iteration_named(purposes, first)}.",
+        f"{remedy}.",
+    ]
 
 
 def _entries(check: JudgedCheck, reason: str) -> Iterator[KnownDifference]:

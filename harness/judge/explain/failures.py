@@ -143,7 +143,28 @@ def _disagreement(check: JudgedCheck, fault: faults.Disagreement) -> tuple[str, 
             differences += values.differences
             phrases.append((f"{who(group)} against {peers}: ", values, wording.thread_hint(reference, first)))
     advise_atol(differences, _comparisons_to_pass(check))
-    return "; ".join(f"{lead}{words}{hint}" for lead, words, hint in phrases), differences
+    summary = "; ".join(f"{lead}{words}{hint}" for lead, words, hint in phrases)
+    if disputed_guesses(check):
+        summary += ". That set was generated: if real inputs are never like it, give real ones with --load-inputs"
+    return summary, differences
+
+
+def disputed_guesses(check: JudgedCheck) -> list[int]:
+    """The generated sets that the bindings did not reject alike. Empty unless that is all that is wrong."""
+    observations = check.evidence.observations
+    pairs = list(combinations(observations, 2))
+    # Only a guess can be rejected by a binding that ends well.
+    all_ended_well = all(stored.observation.outcome == "ok" for stored in observations)
+    if not all_ended_well or not all(isinstance(fault, faults.Disagreement) for fault in check.faults):
+        return []
+    disputed = {each for left, right in pairs for each in unlike_rejections(left.observation, right.observation)}
+    if not disputed or any(left.observation.placement != right.observation.placement for left, right in pairs):
+        return []
+    for left, right in pairs:
+        for mismatch in check.comparer.unexcused_between(left, right):
+            if labels.parse(mismatch.name).iteration not in disputed:
+                return []
+    return sorted(disputed)
 
 
 def _differ_in_rejections(left: Observation, right: Observation) -> bool:

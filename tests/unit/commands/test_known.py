@@ -9,7 +9,8 @@ from ort_parity.catalogue.known import read_amendments
 from ort_parity.commands.known import draft_known
 from ort_parity.core.check import OptionCase, Terms
 from ort_parity.core.expectations import Tolerances
-from support.made_up import CRASH, error, everyone, expected, ok, run, save, verdict
+from ort_parity.core.observation import Rejection
+from support.made_up import CRASH, error, everyone, expected, finding, ok, run, save, verdict
 
 GIVEN = Terms("cuda", "stubs", options=(OptionCase("cuda", "use_tf32", "0", "given"),))
 
@@ -47,3 +48,24 @@ def test_a_draft_for_a_difference_with_no_distance_accepts_only_those_values(dra
     (amendment,) = read_amendments([tmp_path / "known.toml"])
     verdicts = [verdict(run(everyone(ok(y=y)), expect=expect), known=amendment.difference) for y in ((1, 2), (9, 2))]
     assert verdicts == ["known", "wrong"]
+
+
+def rejecting(iteration, y=1):
+    values = {f"(iteration {each}) y": y for each in range(3) if each != iteration}
+    return replace(ok(values), rejected={f"(iteration {iteration}) ": Rejection("FAIL", "no emoji")})
+
+
+@pytest.mark.parametrize(
+    ("java", "remedy"),
+    [
+        (rejecting(2), "--load-inputs, or stop before that set with --iterations 2.\n"),
+        (rejecting(0), "with --load-inputs.\n"),
+        (rejecting(2, y=5), None),
+    ],
+)
+def test_a_guess_that_one_binding_rejects_has_a_remedy_if_nothing_else_differs(draft, java, remedy):
+    made = run(everyone(ok({f"(iteration {each}) y": 1 for each in range(3)}), java=java))
+    text = draft(made)
+    assert (tomllib.loads(text), (remedy or "no emoji") in text) == ({}, True)
+    assert ("differ only in which generated sets" in text) == bool(remedy)
+    assert ("That set was generated" in finding(made).summary) == bool(remedy)
