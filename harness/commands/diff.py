@@ -1,6 +1,7 @@
 """`diff`: what changed between two runs, or how two files or folders of tensors differ."""
 
 import os
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -14,6 +15,8 @@ from ort_parity.suites.tensor_files.sources import parse_source
 
 def diff(old: str, new: str, known: Sequence[Path], tolerances: Tolerances) -> DiffReport:
     """Each side is a run folder, or else tensors as --load-inputs takes them. Imports only what that kind needs."""
+    if _is_model(old) or _is_model(new):
+        raise InputError("diff compares runs, not model files", _commands_for_models(old, new))
     old_is_run, new_is_run = _is_run(old), _is_run(new)
     if old_is_run != new_is_run:
         raise InputError(
@@ -27,6 +30,23 @@ def diff(old: str, new: str, known: Sequence[Path], tolerances: Tolerances) -> D
     from ort_parity.commands.diff_runs import diff_run_folders
 
     return diff_run_folders(Path(old), Path(new), known, tolerances)
+
+
+def _is_model(side: str) -> bool:
+    return side.lower().endswith((".onnx", ".ort")) and not os.path.isdir(side)  # noqa: PTH112 (Path may raise)
+
+
+def _commands_for_models(old: str, new: str) -> str:
+    """A side that is no model is taken to be a run already."""
+    old_run = "old" if _is_model(old) else old
+    new_run = "new" if _is_model(new) else new
+    commands = []
+    if _is_model(old):
+        commands.append(["check", old, "--out", old_run])
+    if _is_model(new):
+        commands.append(["check", new, "--load-inputs", old_run, "--out", new_run])
+    commands.append(["diff", old_run, new_run])
+    return "Run " + ", then ".join(f"`ort-parity {shlex.join(command)}`" for command in commands) + "."
 
 
 def _is_run(side: str) -> bool:

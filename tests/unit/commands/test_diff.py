@@ -108,3 +108,14 @@ def test_a_run_of_two_releases_says_where_each_is(cli, tmp_path):
     write_two_releases(tmp_path / "s")
     cli("diff", "s", "s").assert_refused(2, "1.28.0 is in s/merged/1; 1.29.0 is in s/merged/2")
     assert cli("diff", "s/merged/1", "s/merged/2").status == 0
+
+
+def test_two_models_get_the_commands_that_compare_them(cli):
+    result = cli("diff", "v1.onnx", "v 2.onnx")
+    assert result.status == 2
+    assert result.stderr.split("`")[1::2] == [
+        "ort-parity check v1.onnx --out old",
+        "ort-parity check 'v 2.onnx' --load-inputs old --out new",
+        "ort-parity diff old new",
+    ]
+    assert "Run `ort-parity check v2.onnx --load-inputs first --out new`" in cli("diff", "first", "v2.onnx").stderr
