@@ -130,7 +130,8 @@ def _releases(diff: RunDiff) -> str:
         if binding in old and binding in new:
             bindings_by_step.setdefault((old[binding], new[binding]), []).append(binding)
     if not bindings_by_step or len(set(old.values())) == len(set(new.values())) == 1:
-        return f"from {diff.old.releases[0].release.name} to {diff.new.releases[0].release.name}"
+        before, after = diff.old.releases[0].release.name, diff.new.releases[0].release.name
+        return f"on {before}" if before == after else f"from {before} to {after}"
     changed, kept = [], []
     for (before, after), bindings in bindings_by_step.items():
         if before == after:

@@ -107,7 +107,7 @@ def test_bindings_that_now_agree_on_a_third_value_are_not_fixed():
     found = diff(run({"python": ok(y=1), "java": ok(y=0)}), run({"python": ok(y=1000), "java": ok(y=1000)}))
     (line,) = found.sections[MOVED]
     assert ("old 1.0, new 1000.0" in line, "old 0.0, new 1000.0" in line) == (True, True)
-    assert found.answer == "Not safe: 1 regression from 1.29.0 to 1.29.0, over 1 check in both."
+    assert found.answer == "Not safe: 1 regression on 1.29.0, over 1 check in both."
 
 
 def test_a_repair_of_one_output_excuses_no_move_of_another():
@@ -199,7 +199,7 @@ def test_only_a_new_failure_at_exit_is_a_regression():
 @pytest.mark.parametrize(
     ("keywords", "status", "lead"),
     [
-        ({"seal": None}, 3, "Cannot tell (from 1.29.0 to 1.29.0, over"),
+        ({"seal": None}, 3, "Cannot tell (on 1.29.0, over"),
         ({"inputs": (2,)}, 2, "Cannot tell: the inputs differ"),
         ({"inputs": (1, 1)}, 0, "No regression"),
     ],
