@@ -31,7 +31,7 @@ def advise_atol(differences: Sequence[Difference], comparisons: Sequence[Compari
     for difference in differences:
         difference.passing_atol = atol
     if not patterns:
-        differences[0].text += f" (atol {atol:g} would pass)"
+        differences[0].text += f" (atol {atol:g} would pass every value)"
 
 
 def _atol_needed(pair: TensorPair) -> float:

@@ -32,7 +32,7 @@ def describe(
     if mismatch.tensors:
         tensor, measures = mismatch.tensors.reference, measure(mismatch.tensors)
         _describe_elements(difference, measures, tensor)
-        _describe_similarity(difference, _similarity(path, measures, reference, deviating[0]))
+        _describe_similarity(difference, _similarity(path, measures, reference, deviating[0]), path)
         positions = dict.fromkeys((measures.first, measures.worst))
         difference.samples = [_sample(path, tensor, position, everyone) for position in positions]
         first_position = measures.first
@@ -121,12 +121,16 @@ def _similarity(path: ValuePath, measures: Measures, reference: NamedValues, oth
     return similarity_of_maps(reference.values[path[0]], reference.store, other.values[path[0]], other.store)
 
 
-def _describe_similarity(difference: Difference, similarity: Similarity) -> None:
+def _describe_similarity(difference: Difference, similarity: Similarity, path: ValuePath) -> None:
     difference.cosine_similarity = similarity.cosine
     if similarity.rows:
         difference.top1_agreement = similarity.agreeing / similarity.rows
+    # The figures before are of one map in a sequence, and these are of all of its maps.
+    is_one_map = len(path) == 3 and path[1].isdigit() and path[2] == "values"
+    if is_one_map:
+        difference.text += " in this map"
     if similarity.text:
-        difference.text += f" ({similarity.text})"
+        difference.text += f" (over all maps: {similarity.text})" if is_one_map else f" ({similarity.text})"
 
 
 def _sample(path: ValuePath, like: Tensor, position: int, everyone: Sequence[NamedValues]) -> Sample:

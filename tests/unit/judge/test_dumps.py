@@ -35,7 +35,7 @@ def test_dumps_are_compared_bit_for_bit(old, new, status, answer):
 
 def test_each_sides_value_is_shown_under_its_name():
     (line,) = diff({"y": ONE}, {"y": 3 * ONE}).sections["b against a"]
-    assert line.endswith("by up to 2 (atol 2 would pass): a 1.0, b 3.0")
+    assert line.endswith("by up to 2 (atol 2 would pass every value): a 1.0, b 3.0")
 
 
 def test_a_tolerance_and_skipped_files_are_in_the_answer():
