@@ -201,10 +201,13 @@ def _columns_of_whole(table: Table, layout: _Layout, targets: Targets) -> Column
         raise InputError(f"{table.path} has no column for the class {lacking}", "Name a column for each class.")
     if layout.width is not None and len(names) != layout.width:
         listed = f" ({listing(names, limit=12)})" if all(names) and names else ""
+        remedy = "The model does not name them, so keep just its columns, in its order, with no label, id or title."
+        if layout.width == 1 and listed:
+            remedy = f"Rename its column to {layout.name!r}, or keep just that column."
         raise InputError(
             f"{table.path} has {counted(len(names), 'column')}{listed}, "
             f"and the {targets.side} {layout.name!r}, which is {targets.declared[layout.name]}, takes {layout.width}",
-            "The model does not name them, so keep just its columns, in its order, with no label, id or title.",
+            remedy,
         )
     return columns
 

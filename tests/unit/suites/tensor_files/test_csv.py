@@ -179,6 +179,7 @@ def test_a_fixed_batch_of_one_takes_a_row_of_every_column(read):
     ("text", "type", "shape", "message"),
     [
         ("id,a,b\n1,2,3\n", "float32", ("N", 2), r"3 columns \(id, a, b\).*takes 2"),
+        ("id,label\n1,2\n3,4\n", "float32", ("N",), "takes 1.*Rename its column to 'x'"),
         (",a\n0,2\n", "float32", ("N", 2), r"1 column \(a\).*takes 2"),
         ("0,1\n3,4\n", "float32", ("N", 2), "could be a header or a row"),
         ("1.5,abc\n3,4\n", "float32", ("N", 2), "could be a header or a row"),
