@@ -38,7 +38,9 @@ numpy.save("b.npy", numbers * 255)
 
 def save(path, nodes, type, outputs=("y",)):
     declared = TensorType(type, ("n",))
-    path.write_bytes(Graph(nodes, {"x": declared}, dict.fromkeys(outputs, declared)).files()["model.onnx"])
+    # StringConcat needs opset 20.
+    graph = Graph(nodes, {"x": declared}, dict.fromkeys(outputs, declared), opsets={"": 20})
+    path.write_bytes(graph.files()["model.onnx"])
 
 
 def growing(folder, times):
