@@ -7,13 +7,12 @@ import sys
 import tempfile
 from pathlib import Path
 
-import numpy as np
+import onnx
 from huggingface_hub import hf_hub_download
 from timing import SCRIPTS, Contender, medians, print_results
 
 from ort_parity.commands.packages import wanted_packages
 from ort_parity.core.graph import Graph, node
-from ort_parity.core.values.arrays import from_numpy
 from ort_parity.core.values.value_types import TensorType
 from ort_parity.execute.recipes import recipe
 from ort_parity.provision.cache import Cache
@@ -28,15 +27,28 @@ def save(nodes, path):
     return path
 
 
-def differing_nodes():
-    """A Relu plus one random row. Dropout draws anew in every session, so Polygraphy's runners differ too."""
-    constants = {"row": np.ones(1024, np.float32), "ratio": np.float32(0.5), "training": np.True_}
-    return [
-        *(node("Constant", "", name, value=from_numpy(np.asarray(value))) for name, value in constants.items()),
-        node("Dropout", " ".join(constants), "noise"),
-        node("Relu", "x", "positive"),
-        node("Add", "positive noise", "y"),
-    ]
+def save_differing(path):
+    """A Relu plus one random row. Dropout draws anew in every session, so Polygraphy's runners differ too.
+
+    Its seed is left to the function's caller, so ort-parity adds none. ONNX Runtime keeps it only for its mask.
+    """
+    text = """<ir_version: 10, opset_import: ["": 22, "local": 1]>
+        g (float[a,b,c] x) => (float[a,b,c] y) {
+            size = Constant<value = int64[1] {1024}>()
+            row = ConstantOfShape<value = float[1] {1}>(size)
+            noise = local.Noise(row)
+            positive = Relu(x)
+            y = Add(positive, noise)
+        }
+        <domain: "local", opset_import: ["": 22]>
+        Noise <seed> (row) => (noise) {
+            ratio = Constant<value = float {0.5}>()
+            training = Constant<value = bool {1}>()
+            kept, mask = Dropout<seed: int = @seed>(row, ratio, training)
+            noise = Cast<to = 1>(mask)
+        }"""
+    onnx.save(onnx.parser.parse_model(text), path)
+    return path
 
 
 def contenders(model, inputs, every_tensor=False, status=0, bare=True):
@@ -66,7 +78,7 @@ def main():
         "minilm": lambda: contenders(minilm(), TOKENS),
         "minilm-all": lambda: contenders(minilm(), TOKENS, every_tensor=True, bare=False),
         "relu": lambda: contenders(save([node("Relu", "x", "y")], folder / "relu.onnx"), LARGE),
-        "differing": lambda: contenders(save(differing_nodes(), folder / "noisy.onnx"), LARGE, status=1, bare=False),
+        "differing": lambda: contenders(save_differing(folder / "noisy.onnx"), LARGE, status=1, bare=False),
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("works", nargs="*", default=list(works), help=", ".join(works))
