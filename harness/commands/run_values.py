@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-import msgspec
-
 from ort_parity.bindings import BINDINGS
 from ort_parity.commands.agreed_outputs import agreed_outputs, mismatches_with, why_not_agreed
 from ort_parity.commands.loaded_runs import run_folders_at
@@ -13,13 +11,13 @@ from ort_parity.errors import InputError, listing
 from ort_parity.judge.compare.values import Comparator
 from ort_parity.judge.criteria import Criteria
 from ort_parity.judge.evidence import observations_in
+from ort_parity.judge.joining import model_id
 from ort_parity.judge.rejections import set_aside
 from ort_parity.judge.verdicts import judge_releases
 from ort_parity.providers.registry import DEFAULT_PROVIDER
 from ort_parity.store.extracting import bad_guesses, feeds_in
 from ort_parity.store.reader import StoredRun, open_runs
 from ort_parity.store.records import StoredCheck
-from ort_parity.suites.spec import is_of_users_model
 from ort_parity.suites.tensor_files.file_values import Side
 from ort_parity.suites.tensor_files.sources import Source, StoredValues
 
@@ -45,8 +43,9 @@ def _checks_of_model(runs: Sequence[StoredRun], source: Source, name: str) -> li
     by_name: dict[str, list[_Held]] = {}
     for run in runs:
         for check in run.checks.values():
-            if is_of_users_model(check.id) and not check.id.endswith("/options"):
-                by_name.setdefault(_model_name(check), []).append((run, check))
+            id = model_id(check)
+            if id and not id.rest.endswith("/options"):
+                by_name.setdefault(id.name, []).append((run, check))
     if not by_name:
         raise InputError(f"The run {source.path} checked no model of yours", "Name a run of `check` or of a suite.")
     wanted = source.runner or name
@@ -61,11 +60,6 @@ def _checks_of_model(runs: Sequence[StoredRun], source: Source, name: str) -> li
     )
 
 
-def _model_name(check: StoredCheck) -> str:
-    """An id is model/NAME/PROVIDER, with /bench after it for a benchmark. The name may hold slashes too."""
-    return check.id.removesuffix("/bench").partition("/")[2].rpartition("/")[0]
-
-
 def _on_best_provider(held: Sequence[_Held], providers: Sequence[str]) -> list[_Held]:
     """Those on a provider that is to run now, or else on the CPU, or else on any one. Checks that ran come first."""
     ran = [(run, check) for run, check in held if check.id in run.lines] or held
@@ -76,11 +70,8 @@ def _on_best_provider(held: Sequence[_Held], providers: Sequence[str]) -> list[_
 
 def _inputs_not_set_aside(held: Sequence[_Held], folder: Path) -> list[dict[str, Data]]:
     first_run, first_check = held[0]
-    try:
-        feeds = feeds_in(first_check)
-        others = [run for run, check in held if feeds_in(check) != feeds]
-    except msgspec.ValidationError:
-        raise InputError(f"The run {folder} has steps from a later ort-parity", "Upgrade ort-parity.") from None
+    feeds = feeds_in(first_check)
+    others = [run for run, check in held if feeds_in(check) != feeds]
     if others:
         raise InputError(
             f"The runs in {folder} gave the model different inputs",

@@ -48,8 +48,8 @@ class UserFile:
 
     @property
     def size(self) -> int:
-        """In bytes, with its external data."""
-        return sum((self.path.parent / name).stat().st_size for name in (self.path.name, *self.beside))
+        """In bytes, with all that it loads, as they were when it was read."""
+        return sum(stamp.state.size for stamp in self.stamps if stamp.state)
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from ort_parity.core.values.data import Array, Data
-from ort_parity.core.values.value_types import ContainerType, OpaqueType, TensorType, ValueType
+from ort_parity.core.values.value_types import OpaqueType, TensorType, ValueType, is_optional
 from ort_parity.core.wording import counted
 from ort_parity.errors import InputError, listing
 from ort_parity.suites.generation.sets import generate_sets
@@ -51,7 +51,7 @@ def _loaded_feeds(model: ModelFile, spec: ModelSpec) -> Feeds:
 
 def _required_inputs_lacking(model: ModelFile, spec: ModelSpec, loaded: Feeds) -> list[str]:
     """Raises InputError where it would be wrong to generate them."""
-    required = [name for name, type in model.inputs.items() if not _is_optional(type)]
+    required = [name for name, type in model.inputs.items() if not is_optional(type)]
     lacking = [name for name in required if name not in loaded.origins]
     for index, feed in enumerate(loaded.iterations):
         # One that other iterations have was most likely forgotten.
@@ -122,7 +122,3 @@ def expected_outputs(
             "Give one set of outputs for each set of inputs.",
         )
     return expected
-
-
-def _is_optional(type: ValueType) -> bool:
-    return isinstance(type, ContainerType) and type.kind == "optional"

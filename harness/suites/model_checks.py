@@ -99,7 +99,6 @@ class ModelPlan:
         self._session_setup = [*(library.step for library in libraries), *options]
         self._provider_options = options_by_provider(spec.provider_options, providers)
         seeded_ops = seed_random_ops(self._model.proto, spec.seed)
-        self._is_random = bool(seeded_ops)
         if seeded_ops:
             rewritten = self._model.proto.SerializeToString(deterministic=True)
             self._model = dataclasses.replace(self._model, rewritten=rewritten)
@@ -136,7 +135,7 @@ class ModelPlan:
         """Runs every feed in the user's own session, and again in each further one that has something to show."""
         routes = self._spec.route
         sessions = []
-        if self._model.rewritten is not None:
+        if self._is_random:
             # The runs are of a copy, and the user's own file must still open.
             sessions.append(self._opening(provider, self._model.file, routes))
         own = self._opening(provider, self._model.to_run(), routes)
@@ -179,6 +178,11 @@ class ModelPlan:
             *check.steps,
         ]
         return Check(f"{check.id}/bench", steps, check.expect, replace(check.terms, fresh_process=True, timed=True))
+
+    @property
+    def _is_random(self) -> bool:
+        """Only seeding rewrites the model."""
+        return self._model.rewritten is not None
 
     def _opening(self, provider: str, model: File, routes: ChosenRoutes, *more_options: Step) -> list[Step]:
         steps: list[Step] = [*self._session_setup, *more_options]

@@ -55,6 +55,11 @@ class OpaqueType:
 ValueType: TypeAlias = TensorType | ContainerType | OpaqueType
 
 
+def is_optional(type: ValueType) -> bool:
+    """Whether an input of this type may be left out."""
+    return isinstance(type, ContainerType) and type.kind == "optional"
+
+
 def type_of_data(data: Data) -> ValueType:
     """The type that a model would declare for this value. Raises ValueError for an empty optional, which has none."""
     assert not isinstance(data, Fact)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from ort_parity.core.values.data import Array, Data, Shape, arrays_in
 from ort_parity.core.values.digests import digest_of
 from ort_parity.core.values.element_types import TYPES
-from ort_parity.core.values.value_types import ContainerType, TensorType, ValueType
+from ort_parity.core.values.value_types import ContainerType, TensorType, ValueType, is_optional
 from ort_parity.errors import InputError, choices_remedy
 from ort_parity.suites.generation.plans import Plan
 from ort_parity.suites.generation.reading.survey import read_clues
@@ -63,7 +63,7 @@ class _Generator:
         self._tensors = {name: tensor for name, type in model.inputs.items() if (tensor := tensor_inside(type))}
         self._stated = stated_shapes(self._tensors, spec.input_shapes, spec.dims)
         self._require_flags_suit_types()
-        self._weight_bytes = _weight_bytes(model)
+        self._weight_bytes = model.file.size
         clues = read_clues(model.proto, model.inputs, self._stated, spec.dims)
         self._chooser = ShapeChooser(clues, choose_roles(self._tensors, clues), spec.dims, self._weight_bytes)
 
@@ -137,7 +137,7 @@ class _Generator:
         return {
             name: tensor
             for name, tensor in self._tensors.items()
-            if name not in loaded and not _is_optional(self._types[name])
+            if name not in loaded and not is_optional(self._types[name])
         }
 
     def _given_shapes(self, loaded: Mapping[str, Data] | None) -> dict[str, Shape]:
@@ -154,15 +154,6 @@ class _Generator:
 
     def _bytes_of(self, layout: Layout) -> int:
         return sum(_bytes_needed(self._types[name], shape) for name, shape in layout.shapes.items())
-
-
-def _is_optional(type: ValueType) -> bool:
-    return isinstance(type, ContainerType) and type.kind == "optional"
-
-
-def _weight_bytes(model: ModelFile) -> int:
-    """The size of the model's files, as they were when it was read."""
-    return sum(stamp.state.size for stamp in model.file.stamps if stamp.state)
 
 
 def _bytes_needed(type: ValueType, shape: Shape) -> int:
