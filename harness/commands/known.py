@@ -63,13 +63,12 @@ def _why_no_entry(check: JudgedCheck, finding: Finding) -> list[str]:
     if not disputed:
         return [f"{lead} {finding.summary}"]
     first = disputed[0]
-    purposes = check.exercise.facts.purposes if check.exercise else ()
     remedy = "# Load inputs like your real ones with --load-inputs"
     if first:
         remedy += f", or stop before that set with --iterations {first}"
     return [
         f"{lead} the bindings differ only in which generated sets of inputs they reject,",
-        f"# first on {iteration_named(purposes, first)}.",
+        f"# first on {iteration_named(check.purposes, first)}.",
         f"{remedy}.",
     ]
 

@@ -93,17 +93,20 @@ class Exercise:
 
     def _counts_as_shown(self, output: str) -> bool:
         are_loaded = [name in self.facts.loaded for name in self.facts.reached_by[output]]
-        # Beside no boxes, a still output is their count. Beside NaN scores, it is their ArgMax.
-        is_beside_a_blank = any(how in ("empty", "NaN") for how in self.still_outputs.values())
         match self.still_outputs.get(output):
             case None:
                 return output not in self.possible_indices
             case "empty" | "NaN":
                 return any(are_loaded) and self._is_expected(output)
             case "constant":
-                return all(are_loaded) or (any(are_loaded) and not is_beside_a_blank)
+                return all(are_loaded) or (any(are_loaded) and not self._has_a_blank)
             case "zero":
-                return all(are_loaded) or not is_beside_a_blank
+                return all(are_loaded) or not self._has_a_blank
+
+    @cached_property
+    def _has_a_blank(self) -> bool:
+        """Beside no boxes, a still output is their count. Beside NaN scores, it is their ArgMax."""
+        return any(how in ("empty", "NaN") for how in self.still_outputs.values())
 
     def _stillness(self, output: str, values: Mapping[int, Held]) -> Stillness | None:
         blank = blankness(list(values.values()))

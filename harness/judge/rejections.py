@@ -1,6 +1,7 @@
 """Which guesses at a model's inputs the bindings rejected, and which of those are set aside."""
 
 from collections.abc import Sequence
+from itertools import combinations
 
 from ort_parity.core import labels
 from ort_parity.core.observation import Observation, Rejection
@@ -30,17 +31,18 @@ def unlike_rejections(left: Observation, right: Observation) -> list[int]:
     ]
 
 
+def disputed_iterations(observations: Sequence[StoredObservation]) -> set[int]:
+    """The iterations that some two of these did not reject alike."""
+    pairs = combinations(observations, 2)
+    return {iteration for left, right in pairs for iteration in unlike_rejections(left.observation, right.observation)}
+
+
 def set_aside(observations: Sequence[StoredObservation]) -> dict[int, Rejection]:
     """By iteration, each that all of these rejected alike. One binding's word is never enough."""
     if len(bindings_of(list(observations))) < 2:
         return {}
     first = observations[0].observation
-    disputed = {
-        iteration
-        for left in observations
-        for right in observations
-        for iteration in unlike_rejections(left.observation, right.observation)
-    }
+    disputed = disputed_iterations(observations)
     return {iteration: each for iteration, each in rejections_of(first).items() if iteration not in disputed}
 
 

@@ -57,6 +57,11 @@ class JudgedCheck:
         return self.comparer.evidence
 
     @property
+    def purposes(self) -> tuple[str, ...]:
+        """What each set of generated inputs is meant to show. Empty if there are none."""
+        return self.exercise.facts.purposes if self.exercise else ()
+
+    @property
     def inputs_at_fault(self) -> bool:
         """Whether it proved nothing because of its inputs."""
         return self.obstacle in ("inputs-rejected", "outputs-still")

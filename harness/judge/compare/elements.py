@@ -57,7 +57,7 @@ def is_empty_or_nan(array: Array) -> bool:
     """Whether the tensor would equal any other like it, whatever had been computed."""
     if TYPES[array.type].kind != "float":
         return array.count == 0
-    return all(np.isnan(numbers).all() for numbers in _numbers_in_pieces(array))
+    return all(np.isnan(numbers).all() for numbers in numbers_in_pieces(array))
 
 
 def _beyond(limits: Collection[Limit], errors: NDArray, sizes: NDArray) -> NDArray:
@@ -107,7 +107,7 @@ def _scaled(limit: Limit, arrays: Collection[Array]) -> Limit:
 
 def _largest_size_up_to_one(array: Array) -> float:
     largest = 0.0
-    for numbers in _numbers_in_pieces(array):
+    for numbers in numbers_in_pieces(array):
         sizes = np.abs(numbers)
         largest = float(sizes.max(where=np.isfinite(sizes), initial=largest))
         if largest >= 1:
@@ -115,7 +115,8 @@ def _largest_size_up_to_one(array: Array) -> float:
     return largest
 
 
-def _numbers_in_pieces(array: Array) -> Iterator[NDArray]:
+def numbers_in_pieces(array: Array) -> Iterator[NDArray]:
+    """The elements, in pieces that fit the CPU's cache."""
     bits = to_bits(array)
     for start in range(0, len(bits), PIECE_LENGTH):
         yield as_numbers(array.type, bits[start : start + PIECE_LENGTH])

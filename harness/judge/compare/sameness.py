@@ -9,7 +9,7 @@ import numpy as np
 from ort_parity.core.values.arrays import NDArray, as_numbers, to_bits
 from ort_parity.core.values.element_types import TYPES
 from ort_parity.core.values.tensor_store import Compound, Tensor, TensorStore, Value
-from ort_parity.judge.compare.elements import PIECE_LENGTH, is_empty_or_nan
+from ort_parity.judge.compare.elements import is_empty_or_nan, numbers_in_pieces
 
 # A value, and the store that holds its tensors.
 Held = tuple[Value, TensorStore]
@@ -59,9 +59,7 @@ def is_all_zeros(held: Sequence[Held]) -> bool:
         for tensor in results_in(value):
             if TYPES[tensor.type].kind == "string":
                 return False
-            bits = to_bits(store.array(tensor))
-            for start in range(0, len(bits), PIECE_LENGTH):
-                numbers = as_numbers(tensor.type, bits[start : start + PIECE_LENGTH])
+            for numbers in numbers_in_pieces(store.array(tensor)):
                 if np.any((numbers != 0) & (numbers == numbers)):
                     return False
     return True

@@ -24,7 +24,7 @@ from ort_parity.judge.explain.wording import ending, who
 from ort_parity.judge.findings import Difference
 from ort_parity.judge.predictions import Miss
 from ort_parity.judge.providers import read_back, stranded_ops
-from ort_parity.judge.rejections import rejections_of, unlike_rejections
+from ort_parity.judge.rejections import disputed_iterations, rejections_of, unlike_rejections
 from ort_parity.judge.verdicts import JudgedCheck
 
 # Each costs a pass over its tensors, and the first few tell the story.
@@ -49,7 +49,7 @@ class _ValueDifferences:
         self._origin = origin(ordered[0], producers)
         self._others = len(ordered) - 1
         self._iteration = labels.parse(ordered[0].name).iteration
-        self._purposes = check.exercise.facts.purposes if check.exercise else ()
+        self._purposes = check.purposes
 
     def __str__(self) -> str:
         summary = summarise(self.differences[0], self._others)
@@ -157,7 +157,7 @@ def disputed_guesses(check: JudgedCheck) -> list[int]:
     all_ended_well = all(stored.observation.outcome == "ok" for stored in observations)
     if not all_ended_well or not all(isinstance(fault, faults.Disagreement) for fault in check.faults):
         return []
-    disputed = {each for left, right in pairs for each in unlike_rejections(left.observation, right.observation)}
+    disputed = disputed_iterations(observations)
     if not disputed or any(left.observation.placement != right.observation.placement for left, right in pairs):
         return []
     for left, right in pairs:
@@ -183,9 +183,8 @@ def _rejection_difference(check: JudgedCheck, left: tuple[str, Observation], rig
             phrases.append(f"{subject} failed with {rejection.code or 'no status code'} ({cause_of(rejection)})")
         else:
             phrases.append(f"{subject} ran")
-    purposes = check.exercise.facts.purposes if check.exercise else ()
     more = f"; they also differ on {counted(len(others), 'more iteration')}" if others else ""
-    return f"on {iteration_named(purposes, iteration)}, {'; '.join(phrases)}{more}"
+    return f"on {iteration_named(check.purposes, iteration)}, {'; '.join(phrases)}{more}"
 
 
 def _alike(observations: Sequence[StoredObservation]) -> list[list[StoredObservation]]:

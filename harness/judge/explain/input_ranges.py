@@ -4,15 +4,13 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ort_parity.core.values.arrays import NDArray, as_numbers, to_bits
+from ort_parity.core.values.arrays import NDArray
 from ort_parity.core.values.data import Shape
 from ort_parity.core.values.element_types import TYPES
 from ort_parity.core.values.tensor_store import Compound, Tensor, TensorStore, Value
+from ort_parity.judge.compare.elements import numbers_in_pieces
 from ort_parity.judge.compare.sameness import results_in
 from ort_parity.judge.findings import InputUsed
-
-# A piece stays in the CPU's cache between the two passes over it.
-_PIECE_LENGTH = 1 << 17
 
 
 def describe_input(name: str, origin: str, values: Sequence[Value], store: TensorStore) -> InputUsed:
@@ -34,9 +32,7 @@ def _pieces_of_numbers(tensors: Sequence[Tensor], store: TensorStore) -> Iterato
     for tensor in tensors:
         if TYPES[tensor.type].kind in ("string", "complex"):
             continue
-        bits = to_bits(store.array(tensor))
-        for start in range(0, len(bits), _PIECE_LENGTH):
-            numbers = as_numbers(tensor.type, bits[start : start + _PIECE_LENGTH])
+        for numbers in numbers_in_pieces(store.array(tensor)):
             is_narrow_float = TYPES[tensor.type].kind == "float" and numbers.itemsize < 4
             yield numbers.astype(np.float32) if is_narrow_float else numbers
 
