@@ -55,7 +55,7 @@ class OpaqueType:
 ValueType: TypeAlias = TensorType | ContainerType | OpaqueType
 
 
-def is_optional(type: ValueType) -> bool:
+def is_optional(type: ValueType | None) -> bool:
     """Whether an input of this type may be left out."""
     return isinstance(type, ContainerType) and type.kind == "optional"
 

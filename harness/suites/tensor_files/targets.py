@@ -7,7 +7,7 @@ from typing import TypeAlias
 import numpy as np
 
 from ort_parity.core.values.element_types import TYPES
-from ort_parity.core.values.value_types import ContainerType, TensorType, ValueType
+from ort_parity.core.values.value_types import ContainerType, TensorType, ValueType, is_optional
 from ort_parity.errors import InputError, choices_remedy, listing
 from ort_parity.suites.tensor_files.class_labels import Labels
 from ort_parity.suites.tensor_files.csv_cells import is_integer, is_text
@@ -34,7 +34,7 @@ class Targets:
     @property
     def required(self) -> list[str]:
         """The main names, less those of optional values."""
-        return [name for name in self.main if not _is_optional(self.declared[name])]
+        return [name for name in self.main if not is_optional(self.declared[name])]
 
     def tensor_type(self, name: str) -> TensorType | None:
         """The type of a value that is a dense tensor, or an optional one. None for any other."""
@@ -94,7 +94,3 @@ def _is_float_matrix(content: object) -> bool:
         return content.width > 1 and not all(is_text(cell) or is_integer(cell) for cell in content.cells)
     rows = content if isinstance(content, list) else []
     return any(isinstance(row, list) and len(row) > 1 and float in map(type, row) for row in rows)
-
-
-def _is_optional(type: ValueType | None) -> bool:
-    return isinstance(type, ContainerType) and type.kind == "optional"
